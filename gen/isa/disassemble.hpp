@@ -1,0 +1,18 @@
+// Instructions as text, in the syntax of Intel's assembler, iga64.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+
+#include "gen/isa/instruction.hpp"
+
+namespace cruller::gen {
+
+// One line. A branch target is named L and its address, so the instruction's own is needed.
+std::string to_string(const Instruction& instruction, uint32_t address = 0, bool compacted = false);
+
+// A whole kernel with its labels, and each message explained in a comment. Throws EncodingError.
+std::string disassemble(std::span<const uint8_t> code);
+
+}  // namespace cruller::gen

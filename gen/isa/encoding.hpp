@@ -1,0 +1,45 @@
+// Instructions to bytes and back.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <stdexcept>
+#include <vector>
+
+#include "gen/isa/instruction.hpp"
+
+namespace cruller::gen {
+
+constexpr unsigned kNativeBytes = 16;
+constexpr unsigned kCompactBytes = 8;
+// The execution units fetch this far past a kernel's last instruction (IVB PRM vol. 4 part 3, 3.9).
+constexpr unsigned kInstructionPrefetchBytes = 128;
+
+using NativeInstruction = std::array<uint64_t, 2>;
+
+// A value that no field can hold, or bits that are no instruction.
+class EncodingError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+NativeInstruction encode(const Instruction& instruction);
+
+// The 8-byte form, if there is one. Branches are left alone, since their distances depend on the outcome.
+std::optional<uint64_t> compact(const NativeInstruction& native);
+NativeInstruction expand(uint64_t compacted);
+
+struct DecodedInstruction {
+  Instruction instruction;
+  unsigned size = kNativeBytes;
+};
+// Decodes the instruction at the start of `code`.
+DecodedInstruction decode(std::span<const uint8_t> code);
+
+// Lays out and encodes a kernel. Here `jip` and `uip` hold the index of the target in `instructions`.
+// The result is a whole number of native instructions long.
+std::vector<uint8_t> assemble(std::span<const Instruction> instructions, bool use_compaction = true);
+
+}  // namespace cruller::gen

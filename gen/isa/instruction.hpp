@@ -1,0 +1,253 @@
+// One instruction of the execution units, decoded.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "gen/isa/opcodes.hpp"
+
+namespace cruller::gen {
+
+constexpr unsigned kRegisterBytes = 32;
+constexpr unsigned kRegisterCount = 128;
+constexpr unsigned kFirstEndOfThreadRegister = 112;
+
+enum class RegisterFile : uint8_t { Arf, Grf, Immediate };
+
+// The high four bits of an architecture register's number; the low four count within the kind (f1, acc1).
+enum class Arf : uint8_t {
+  Null = 0x00,
+  Address = 0x10,
+  Accumulator = 0x20,
+  Flag = 0x30,
+  ChannelEnable = 0x40,
+  StackPointer = 0x60,
+  State = 0x70,
+  Control = 0x80,
+  Notification = 0x90,
+  Ip = 0xA0,
+  ThreadDependency = 0xB0,
+  Timestamp = 0xC0,
+};
+
+// Fields of cr0.0.
+constexpr uint32_t kControlAlternateFloat = 1 << 0;
+constexpr uint32_t kControlSingleProgramFlow = 1 << 2;
+constexpr unsigned kControlRoundingShift = 4;  // two bits of RoundingMode
+constexpr uint32_t kControlDoubleDenormals = 1 << 6;
+constexpr uint32_t kControlFloatDenormals = 1 << 7;
+constexpr uint32_t kControlHalfDenormals = 1 << 10;
+enum class RoundingMode : uint8_t { NearestEven, Up, Down, Zero };
+
+// <vertical;width,horizontal>, in elements. A destination has only the horizontal stride.
+struct Region {
+  uint8_t vertical = 0;
+  uint8_t width = 1;
+  uint8_t horizontal = 0;
+
+  bool operator==(const Region&) const = default;
+};
+constexpr Region kScalar{0, 1, 0};
+constexpr Region kPacked{8, 8, 1};
+// As the vertical stride of an indirect source: each row has an address subregister of its own (Vx1, VxH).
+constexpr uint8_t kAddressPerRow = 0xFF;
+
+constexpr uint8_t kIdentitySwizzle = 0xE4;
+// madm and the invm and rsqtm functions name one of acc2..acc9 (0..7) in the place of a swizzle or write
+// mask.
+constexpr uint8_t kNoMacroAccumulator = 8;
+
+struct Operand {
+  RegisterFile file = RegisterFile::Arf;
+  Type type = Type::UD;
+  uint8_t reg = 0;
+  uint8_t offset = 0;  // in bytes from the register's start
+  Region region{};
+  bool negate = false;
+  bool absolute = false;
+
+  // r[a0.address_subregister, address_offset]; the address counts bytes from r0.
+  bool indirect = false;
+  uint8_t address_subregister = 0;
+  int16_t address_offset = 0;
+
+  // Align16 alone.
+  uint8_t swizzle = kIdentitySwizzle;
+  uint8_t write_mask = 0xF;
+
+  uint64_t immediate = 0;  // the bits of one element, zero-extended
+
+  constexpr bool is_grf() const { return file == RegisterFile::Grf; }
+  constexpr bool is_immediate() const { return file == RegisterFile::Immediate; }
+  constexpr bool is(Arf kind) const { return file == RegisterFile::Arf && (reg & 0xF0) == uint8_t(kind); }
+  constexpr bool is_null() const { return is(Arf::Null); }
+  constexpr bool is_scalar() const {
+    return is_immediate() ? !is_vector(type) : region.vertical == 0 && region.horizontal == 0;
+  }
+  constexpr unsigned byte_address() const { return reg * kRegisterBytes + offset; }
+  bool operator==(const Operand&) const = default;
+};
+
+// `offset` counts bytes and may reach past the register.
+constexpr Operand grf(unsigned reg, Type type, unsigned offset = 0, Region region = kPacked) {
+  return {.file = RegisterFile::Grf,
+          .type = type,
+          .reg = uint8_t(reg + offset / kRegisterBytes),
+          .offset = uint8_t(offset % kRegisterBytes),
+          .region = region};
+}
+constexpr Operand arf(Arf kind, Type type, unsigned number = 0, unsigned offset = 0,
+                      Region region = kScalar) {
+  return {.type = type, .reg = uint8_t(unsigned(kind) | number), .offset = uint8_t(offset), .region = region};
+}
+constexpr Operand null_register(Type type = Type::UD) { return arf(Arf::Null, type, 0, 0, kPacked); }
+// `flag` counts 16-bit flags as Instruction::flag does.
+constexpr Operand flag_register(unsigned flag, Type type = Type::UW) {
+  return arf(Arf::Flag, type, flag / 2, flag % 2 * 2);
+}
+constexpr Operand indirect(unsigned address_subregister, int offset, Type type, Region region) {
+  return {.file = RegisterFile::Grf,
+          .type = type,
+          .region = region,
+          .indirect = true,
+          .address_subregister = uint8_t(address_subregister),
+          .address_offset = int16_t(offset)};
+}
+constexpr Operand immediate(Type type, uint64_t bits) {
+  const unsigned unused = is_vector(type) ? 32 : 64 - 8 * size_of(type);
+  return {.file = RegisterFile::Immediate, .type = type, .immediate = bits << unused >> unused};
+}
+
+// The enumerators below have the hardware's values.
+enum class Predicate : uint8_t {
+  None,
+  Normal,
+  AnyV,
+  AllV,
+  Any2H,
+  All2H,
+  Any4H,
+  All4H,
+  Any8H,
+  All8H,
+  Any16H,
+  All16H,
+  Any32H,
+  All32H
+};
+enum class Condition : uint8_t {
+  None,
+  Equal,
+  NotEqual,
+  Greater,
+  GreaterEqual,
+  Less,
+  LessEqual,
+  Overflow = 8,
+  Unordered
+};
+enum class MathFunction : uint8_t {
+  None,
+  Inv,
+  Log,
+  Exp,
+  Sqrt,
+  Rsqrt,
+  Sin,
+  Cos,
+  Divide = 9,
+  Pow,
+  IntDivide,
+  IntQuotient,
+  IntRemainder,
+  InvMacro,
+  RsqrtMacro
+};
+enum class ThreadControl : uint8_t { Normal, Atomic, Switch };
+enum class SharedFunction : uint8_t {
+  Null = 0,
+  Sampler = 2,
+  Gateway = 3,
+  DataPort2 = 4,
+  RenderCache = 5,
+  Urb = 6,
+  ThreadSpawner = 7,
+  ConstantCache = 9,
+  DataPort0 = 10,
+  DataPort1 = 12
+};
+
+// Three-source instructions exist only in Align16 mode, whatever `align16` says. Each source is a GRF that is
+// scalar (not for DF) or packed from a 16-byte boundary. They may have an execution size of 1, with NoMask
+// and neither predicate nor condition: see hardware_form().
+struct Instruction {
+  Opcode opcode = Opcode::Nop;
+  uint8_t exec_size = 1;
+  uint8_t channel_offset = 0;  // the first bit of the execution mask and the flags: 0, 4, 8 ... 28
+  bool no_mask = false;
+
+  Predicate predicate = Predicate::None;
+  bool predicate_inverted = false;
+  Condition condition = Condition::None;
+  uint8_t flag = 0;  // of the predicate and the condition: f0.0, f0.1, f1.0, f1.1
+
+  bool saturate = false;
+  bool accumulator_write = false;
+  bool align16 = false;
+  bool no_dependency_clear = false;
+  bool no_dependency_check = false;
+  bool breakpoint = false;
+  ThreadControl thread_control = ThreadControl::Normal;
+  MathFunction function = MathFunction::None;
+
+  Operand dst{};
+  std::array<Operand, 3> src{};
+
+  // Bytes from the start of this instruction, for jmpi too; calla's is from the instruction base. A jmpi,
+  // call, brd or brc whose src[0] is not null takes its target from there.
+  int32_t jip = 0;
+  int32_t uip = 0;
+  bool branch_control = false;  // marks a goto that jumps backwards
+
+  // gen/isa/message.hpp builds and reads these.
+  SharedFunction shared_function = SharedFunction::Null;
+  bool end_of_thread = false;
+  bool descriptor_in_register = false;  // a0.0
+  bool extended_descriptor_in_register = false;
+  uint8_t extended_descriptor_subregister = 0;  // the dword of a0
+  uint32_t descriptor = 0;
+  uint32_t extended_descriptor = 0;  // without the shared function and the end of thread
+
+  bool operator==(const Instruction&) const = default;
+};
+
+constexpr InstructionFormat format_of(const Instruction& instruction) {
+  return info(instruction.opcode).format;
+}
+constexpr bool is_send(const Instruction& instruction) {
+  return format_of(instruction) == InstructionFormat::Send ||
+         format_of(instruction) == InstructionFormat::SplitSend;
+}
+constexpr bool is_macro(const Instruction& instruction) {
+  return instruction.opcode == Opcode::Madm || instruction.function >= MathFunction::InvMacro;
+}
+constexpr bool is_align16(const Instruction& instruction) {
+  return instruction.align16 || format_of(instruction) == InstructionFormat::Ternary || is_macro(instruction);
+}
+
+// How many of `src` an instruction reads.
+unsigned source_count(const Instruction& instruction);
+bool has_destination(const Instruction& instruction);
+
+// The type that the sources are brought to before the operation (IVB PRM vol. 4 part 3, 3.3.8).
+Type execution_type(const Instruction& instruction);
+
+// Where a lane's element lies, in bytes from the operand's first.
+unsigned source_element_offset(const Instruction& instruction, const Operand& source, unsigned lane);
+unsigned destination_element_offset(const Instruction& instruction, unsigned lane);
+
+// What decoding the instruction's bits would give. Above all, a scalar three-source instruction becomes one
+// of four channels (two for DF) with a write mask.
+Instruction hardware_form(Instruction instruction);
+
+}  // namespace cruller::gen

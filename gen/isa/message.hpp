@@ -1,0 +1,144 @@
+// Messages to the shared functions: their descriptors, and the sizes of their payloads.
+//
+// A payload is an optional header register, the addresses, then the data. Per-lane values are dwords (A64
+// addresses and qword data are qwords), one run of whole registers for each channel or element.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "gen/isa/instruction.hpp"
+
+namespace cruller::gen {
+
+// Binding table indices with a meaning of their own.
+constexpr uint8_t kSurfaceStatelessIncoherent = 253;
+constexpr uint8_t kSurfaceSlm = 254;
+constexpr uint8_t kSurfaceStateless = 255;
+
+enum class MessageKind : uint8_t {
+  // Up to four consecutive dwords for each lane, from a dword-aligned address; see `channels`.
+  UntypedRead,
+  UntypedWrite,
+  // `count` (1, 2 or 4) bytes at any address, in the low end of each lane's dword. A read leaves junk above.
+  ByteRead,
+  ByteWrite,
+  // `count` (1, 2, 4 or 8) elements for each lane. Without a64: dwords only, one, at an index in dwords.
+  DwordRead,
+  DwordWrite,
+  QwordRead,
+  QwordWrite,
+  Atomic,  // with a64, SIMD8 only
+  // `count` (1, 2, 4 or 8) owords, whatever the execution mask. The header holds the address: in dword 2
+  // (counting
+  // owords, but bytes for an unaligned read, which needs dword alignment), or with a64 in qword 0 (bytes).
+  BlockRead,
+  UnalignedBlockRead,
+  BlockWrite,
+  // `count` (1, 2, 4 or 8) registers at `scratch_offset`. The header is a copy of r0.
+  ScratchRead,
+  ScratchWrite,
+  // SIMD8. The addresses are `count` of u, v, r and the LOD.
+  TypedRead,
+  TypedWrite,
+  TypedAtomic,
+  // `count` registers. Header: x in bytes, y, and (height - 1) << 16 | (width - 1).
+  MediaRead,
+  MediaWrite,
+  Fence,    // the header is any register; if `returns`, the reply arrives once earlier writes are visible
+  Sampler,  // `count` parameters. Only with a header, whose dword 2 masks them at bits 15:12, can `channels`
+            // be fewer
+  Barrier,  // dword 2 of the payload is r0.2 & kBarrierIdMask; then `wait n0`
+  EndOfThread,  // the payload is a copy of r0, in r112 or above
+};
+constexpr uint32_t kBarrierIdMask = 0x8F000000;
+
+// The integer operations have the hardware's values. Compare-and-write takes the expected value first.
+enum class AtomicOperation : uint8_t {
+  CompareWrite8Bytes,
+  And,
+  Or,
+  Xor,
+  Move,
+  Increment,
+  Decrement,
+  Add,
+  Subtract,
+  ReverseSubtract,
+  SignedMax,
+  SignedMin,
+  UnsignedMax,
+  UnsignedMin,
+  CompareWrite,
+  PreDecrement,
+  FloatMax = 17,
+  FloatMin,
+  FloatCompareWrite
+};
+unsigned operand_count(AtomicOperation operation);
+
+// With the order of the parameters. Those left off the end are zero.
+enum class SamplerOperation : uint8_t {
+  Sample = 0,          // u, v, r
+  SampleLod = 2,       // lod, u, v, r
+  Load = 7,            // u, v, lod, r
+  Size = 10,           // lod
+  SampleLodZero = 24,  // u, v, r
+  LoadLodZero = 26,    // u, v, r
+};
+
+struct Message {
+  MessageKind kind = MessageKind::UntypedRead;
+  uint8_t simd = 16;    // 8 or 16, where each lane has an address
+  uint8_t surface = 0;  // binding table index; one of the stateless two with a64
+  bool a64 = false;
+  uint8_t channels = 0xF;  // bit N: channel N is carried
+  uint8_t count = 1;
+  bool header = false;  // where it is optional
+
+  AtomicOperation atomic = AtomicOperation::Add;
+  bool wide = false;     // an a64 atomic on qwords
+  bool returns = false;  // atomics and fences
+
+  bool constant_cache = false;  // block and dword reads
+  bool high_half = false;  // a typed message for lanes 8-15 or 24-31; one oword in a register's upper half
+  uint16_t scratch_offset = 0;  // in registers, below 4096
+  bool dword_mask = true;  // a scratch write follows the execution mask dword by dword, not oword by oword
+
+  SamplerOperation sampler_operation = SamplerOperation::SampleLodZero;
+  uint8_t sampler = 0;
+  bool half_result = false;  // the sampler returns 16-bit channels
+
+  bool operator==(const Message&) const = default;
+};
+
+// In registers.
+struct MessageLengths {
+  unsigned address = 0;  // with the header
+  unsigned data = 0;
+  unsigned response = 0;
+};
+MessageLengths lengths_of(const Message& message);
+
+// A send of the payload at register `address`, or a split send if the data lie apart at `data`. The caller
+// adds the channel offset, NoMask and any predicate. Throws EncodingError for a message that the hardware
+// lacks.
+Instruction make_send(const Message& message, unsigned exec_size, unsigned response, unsigned address,
+                      std::optional<unsigned> data = std::nullopt);
+
+// Nothing for a message that compute has no use for. `payload_length` counts both parts of a split send.
+std::optional<Message> decode_message(SharedFunction function, uint32_t descriptor, unsigned payload_length);
+
+// Such as "untyped read simd16 xyzw". It leaves out the surface's index, the sampler's and the scratch
+// offset.
+std::string to_string(const Message& message);
+
+constexpr unsigned message_length(uint32_t descriptor) { return descriptor >> 25 & 0xF; }
+constexpr unsigned response_length(uint32_t descriptor) { return descriptor >> 20 & 0x1F; }
+constexpr bool has_header(uint32_t descriptor) { return (descriptor >> 19 & 1) != 0; }
+constexpr unsigned extended_message_length(uint32_t extended_descriptor) {
+  return extended_descriptor >> 6 & 0xF;
+}
+
+}  // namespace cruller::gen

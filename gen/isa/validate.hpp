@@ -1,0 +1,24 @@
+// The manuals' restrictions on a single instruction. The compiler and the virtual GPU both enforce them.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "gen/isa/instruction.hpp"
+
+namespace cruller::gen {
+
+struct InstructionRule {
+  std::string_view name;
+  std::string_view text;
+  std::string_view source;
+  bool (*broken_by)(const Instruction&);
+  bool advisory = false;  // a driver that works on silicon breaks it
+};
+
+std::span<const InstructionRule> instruction_rules();
+
+// The first rule that an instruction breaks, or null.
+const InstructionRule* find_broken_rule(const Instruction& instruction, bool with_advisory = true);
+
+}  // namespace cruller::gen
