@@ -1,0 +1,117 @@
+#include <gmock/gmock.h>
+
+#include <set>
+#include <stdexcept>
+
+#include "gen/commands.hpp"
+#include "gen/dump.hpp"
+#include "gen/registers.hpp"
+#include "gen/states.hpp"
+
+namespace cruller::gen {
+namespace {
+
+using testing::ElementsAre;
+constexpr Generation kGen9 = Generation::Gen9;
+
+TEST(Device, IsFoundByNameAndId) {
+  const Device* skl = find_device("skl");
+  ASSERT_NE(skl, nullptr);
+  EXPECT_EQ(skl->eus(), 24U);
+  EXPECT_EQ(find_device("0x1912"), skl);
+  for (const ShortName& name : short_names()) EXPECT_NE(find_device(name.name), nullptr);
+  for (const char* bad : {"", "0x", "0x1912x", "0x11912", "0x9a49", "SKL"})
+    EXPECT_EQ(find_device(bad), nullptr) << bad;
+}
+
+// The expected dwords were captured from Intel's compute-runtime.
+TEST(Layout, PacksAsIntelsDriverDoes) {
+  EXPECT_THAT(pack(kGen9, PipelineSelect{.media_sampler_clock_gate = true, .mask = 0x13}),
+              ElementsAre(0x69041312));
+  EXPECT_THAT(pack(kGen9, PipeControl{.data_cache_flush = true,
+                                      .notify = true,
+                                      .post_sync = PostSync::WriteImmediate,
+                                      .cs_stall = true,
+                                      .address = 0x7f12'3456'7000,
+                                      .value = 3}),
+              ElementsAre(0x7a000004, 0x00104120, 0x34567000, 0x7f12, 3, 0));
+  EXPECT_THAT(pack(kGen9, kL3WithSlm), ElementsAre(0x60000321 & ~0x300));
+  EXPECT_EQ(pack(kGen9, BatchBufferStart{})[0], 0x18800101U);
+  EXPECT_EQ(pack(kGen9, StateBaseAddress{})[0], 0x61010011U);
+  EXPECT_EQ(pack(kGen9, VfeState{})[0], 0x70000007U);
+  EXPECT_EQ(pack(kGen9, Walker{})[0], 0x7105000dU);
+}
+
+TEST(Layout, RefusesValuesThatDoNotFit) {
+  EXPECT_THROW(pack(kGen9, Walker{.threads_minus_1 = 64}), std::out_of_range);
+  EXPECT_THROW(pack(kGen9, Walker{.indirect_offset = 32}), std::out_of_range);
+}
+
+template <class Layout>
+void expect_disjoint_fields(Layout layout) {
+  std::array<uint32_t, Layout::kDwords + 1> used{};
+  for (const FieldValue& field : field_values(kGen9, layout)) {
+    for (const unsigned half : {0, 1}) {
+      const auto bits = static_cast<uint32_t>(field.place.mask() >> 32 * half);
+      EXPECT_EQ(used.at(field.place.dword + half) & bits, 0U) << Layout::kName << ' ' << field.name;
+      used.at(field.place.dword + half) |= bits;
+    }
+  }
+  EXPECT_EQ(used.back(), 0U) << Layout::kName;
+  // Each member is wide enough for its field.
+  const auto packed = pack(kGen9, unpack<Layout>(kGen9, used));
+  for (size_t i = 1; i < packed.size(); ++i)
+    EXPECT_EQ(packed[i] & 0xffff, used[i] & 0xffff) << Layout::kName << ' ' << i;
+}
+
+TEST(Layout, FieldsAreDisjointAndRoundTrip) {
+  unsigned commands = 0;
+  for (uint32_t high = 0; high < 0x8000; high += high < 0x2000 ? 0x80 : 1) {
+    commands += visit_command(high << 16, [&](auto command) {
+      expect_disjoint_fields(command);
+      EXPECT_EQ(command_dwords(pack(kGen9, command)[0]), command.kDwords) << command.kName;
+    });
+  }
+  EXPECT_GT(commands, 20U);
+  expect_disjoint_fields(InterfaceDescriptor{});
+  expect_disjoint_fields(SurfaceState{});
+  expect_disjoint_fields(SamplerState{});
+}
+
+TEST(States, SizesRoundUpToPowersOfTwo) {
+  const Device& skl = *find_device("skl");
+  EXPECT_EQ(encode_slm_size(skl, 0), 0U);
+  EXPECT_EQ(encode_slm_size(skl, 1), 1U);
+  EXPECT_EQ(encode_slm_size(skl, 1025), 2U);
+  EXPECT_EQ(encode_slm_size(skl, 64 << 10), 7U);
+  EXPECT_EQ(decode_slm_size(7), 64U << 10);
+  EXPECT_EQ(encode_scratch_size(skl, 1024), 0U);
+  EXPECT_EQ(decode_scratch_size(skl, encode_scratch_size(skl, 5000)), 8192U);
+}
+
+TEST(States, BuffersReachFourGibibytes) {
+  for (const uint64_t bytes : {4ULL, 128ULL, 132ULL, 0x12345678ULL, 1ULL << 32}) {
+    SurfaceState state;
+    state.set_buffer_elements(bytes);
+    EXPECT_EQ(unpack<SurfaceState>(kGen9, pack(kGen9, state)).buffer_elements(), bytes);
+  }
+}
+
+TEST(Tiling, FollowsTheManual) {
+  EXPECT_EQ(surface_offset(Tiling::Y, 256, 15, 1), 31U);
+  EXPECT_EQ(surface_offset(Tiling::Y, 256, 16, 0), 512U);
+  EXPECT_EQ(surface_offset(Tiling::Y, 256, 128, 32), 3 * 4096U);
+  EXPECT_EQ(surface_offset(Tiling::X, 1024, 511, 1), 1023U);
+  EXPECT_EQ(surface_offset(Tiling::X, 1024, 512, 8), 3 * 4096U);
+}
+
+TEST(Dump, NamesCommandsAndFields) {
+  const std::vector<uint32_t> batch = {0x7a000004, 0x00100020, 0, 0, 0, 0, 0x0d000000, 0, 0x05000000, 0};
+  EXPECT_EQ(dump_batch(kGen9, batch, 0x1000),
+            "0x000000001000  PIPE_CONTROL data_cache_flush cs_stall\n"
+            "0x000000001018  MI_MATH\n"
+            "0x000000001020  MI_BATCH_BUFFER_END\n");
+}
+
+}  // namespace
+}  // namespace cruller::gen
