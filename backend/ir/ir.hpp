@@ -85,6 +85,7 @@ enum class Space : uint8_t {
   Surface,  // A 32-bit offset into Function::surfaces[index].
   Local,    // A 32-bit offset into the group's SLM.
   Private,  // A 32-bit offset into the work-item's own Function::private_bytes.
+  Scratch,  // A 32-bit stateless address: what Private becomes once the lanes are interleaved.
 };
 
 constexpr Type address_type(Space space) { return space == Space::Global ? Type::I64 : Type::I32; }
@@ -122,7 +123,8 @@ struct Block {
   SmallVector<BlockId, 2> successors;  // Never the same block twice.
 };
 
-// One kernel. Block 0 is the entry and has no predecessor; every block can be reached from it.
+// One kernel. Block 0 is the entry and has no predecessor; every block can be reached from it, and
+// every loop is entered through its header.
 struct Function {
   KernelSignature signature;
   std::vector<Block> blocks;

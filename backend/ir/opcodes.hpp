@@ -16,6 +16,7 @@ namespace cruller::ir {
 #define CRULLER_IR_OPCODES(X)                                                                                   \
   X(Phi,         "phi",          "T:T*",    kPinned)      /* One operand for each predecessor, in their order. */ \
   X(Copy,        "copy",         "T:T",     kPure)                                                              \
+  X(Spread,      "spread",       "T:T",     kPinned | kVarying)  /* A copy that each lane keeps for itself. */  \
   X(Select,      "select",       "T:bTT",   kPure)                                                              \
   /* What a work-item is given. */                                                                              \
   X(Input,       "input",        "x:",      kPure)        /* See Instruction::input. */                         \
@@ -24,6 +25,7 @@ namespace cruller::ir {
   X(SubGroupId,  "sub_group_id", "w:",      kPure)                                                              \
   X(LaneId,      "lane_id",      "w:",      kPure | kVarying)                                                   \
   X(SimdWidth,   "simd_width",   "w:",      kPure)                                                              \
+  X(PrivateBase, "private_base", "w:",      kPure)        /* Of the thread's private memory, in Scratch. */     \
   /* Integers. They wrap; a shift by the width or more, or a division by zero, gives some value. */             \
   X(Add,         "add",          "I:II",    kPure | kCommutative)                                               \
   X(PtrAdd,      "ptradd",       "I:II",    kPure)        /* An add whose first operand is the pointer. */      \
@@ -31,6 +33,8 @@ namespace cruller::ir {
   X(Mul,         "mul",          "I:II",    kPure | kCommutative)                                               \
   X(UMulHigh,    "umul_high",    "w:ww",    kPure | kCommutative)                                               \
   X(SMulHigh,    "smul_high",    "w:ww",    kPure | kCommutative)                                               \
+  X(UMulWide,    "umul_wide",    "i:ww",    kPure | kCommutative)  /* These two give all 64 bits. */            \
+  X(SMulWide,    "smul_wide",    "i:ww",    kPure | kCommutative)                                               \
   X(UDiv,        "udiv",         "I:II",    kPure)        /* The four divisions stop at 32 bits. */             \
   X(SDiv,        "sdiv",         "I:II",    kPure)                                                              \
   X(URem,        "urem",         "I:II",    kPure)                                                              \
@@ -149,5 +153,7 @@ constexpr bool has(Op op, unsigned properties) { return (info(op).properties & p
 
 // Whether the result depends on the operands alone, so that the instruction may move, merge or repeat.
 constexpr bool is_pure(Op op) { return !has(op, kReads | kWrites | kPinned | kTerminator); }
+
+constexpr bool has_address(Op op) { return op == Op::Load || op == Op::Store || op == Op::Atomic; }
 
 }  // namespace cruller::ir
