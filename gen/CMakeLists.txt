@@ -7,3 +7,4 @@ add_library(cruller_gen STATIC
 target_link_libraries(cruller_gen PUBLIC fmt::fmt)
 
 cruller_unit_test(gen_layout_test SOURCES tests/layout_test.cpp LIBRARIES cruller_gen)
+add_subdirectory(isa)

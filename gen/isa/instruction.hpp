@@ -207,7 +207,9 @@ struct Instruction {
   // call, brd or brc whose src[0] is not null takes its target from there.
   int32_t jip = 0;
   int32_t uip = 0;
-  bool branch_control = false;  // marks a goto that jumps backwards
+  // Set, a goto sends the lanes whose predicate holds to UIP, and the rest wait at the next instruction.
+  // Clear, the lanes whose predicate holds go on, and the rest wait at UIP.
+  bool branch_control = false;
 
   // gen/isa/message.hpp builds and reads these.
   SharedFunction shared_function = SharedFunction::Null;
@@ -246,8 +248,11 @@ Type execution_type(const Instruction& instruction);
 unsigned source_element_offset(const Instruction& instruction, const Operand& source, unsigned lane);
 unsigned destination_element_offset(const Instruction& instruction, unsigned lane);
 
-// What decoding the instruction's bits would give. Above all, a scalar three-source instruction becomes one
-// of four channels (two for DF) with a write mask.
+// The lanes that an Align16 destination's write mask lets through.
+uint32_t write_mask_lanes(const Instruction& instruction);
+
+// Spells out two conveniences as the hardware needs them: a scalar three-source instruction becomes one of
+// four channels (two for DF) with a write mask, and a scalar destination's stride of 0 becomes 1.
 Instruction hardware_form(Instruction instruction);
 
 }  // namespace cruller::gen

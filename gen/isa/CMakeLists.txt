@@ -1,0 +1,18 @@
+add_library(cruller_gen_isa STATIC
+  compaction.cpp
+  disassemble.cpp
+  encoding.cpp
+  instruction.cpp
+  message.cpp
+  validate.cpp
+)
+target_link_libraries(cruller_gen_isa PUBLIC fmt::fmt)
+
+if(BUILD_TESTING)
+  add_library(cruller_iga STATIC tests/iga.cpp)
+  target_link_libraries(cruller_iga PUBLIC cruller_gen_isa)
+
+  add_executable(check_isa tests/check_isa.cpp)
+  target_link_libraries(check_isa PRIVATE cruller_iga)
+  set_target_properties(check_isa PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+endif()
