@@ -22,12 +22,12 @@ void check(cl_int status, std::source_location where) {
   }
 }
 
-Device::Device(cl_device_id device_id)
+Device::Device(cl_device_id device_id, cl_command_queue_properties properties)
     : id(device_id),
       platform(get<cl_platform_id>(CL_DEVICE_PLATFORM)),
       is_cruller(info<std::string>(clGetPlatformInfo, platform, CL_PLATFORM_NAME) == kCrullerPlatform),
       context(clCreateContext(nullptr, 1, &id, nullptr, nullptr, Checked())),
-      queue(clCreateCommandQueue(context, id, CL_QUEUE_PROFILING_ENABLE, Checked())),
+      queue(clCreateCommandQueue(context, id, properties, Checked())),
       features_(" " + get<std::string>(CL_DEVICE_EXTENSIONS) + " ") {
   if (is_opencl_3(*this)) {
     for (const auto& feature : get<std::vector<cl_name_version>>(CL_DEVICE_OPENCL_C_FEATURES)) {

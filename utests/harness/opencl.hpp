@@ -96,10 +96,10 @@ T info(auto query, const auto&... arguments) {
   return value;
 }
 
-// The device under test, with a context and an in-order profiling queue. One exists at a time.
+// The device under test, with a context and an in-order queue. One exists at a time.
 class Device {
  public:
-  explicit Device(cl_device_id device_id);
+  explicit Device(cl_device_id device_id, cl_command_queue_properties properties = 0);
   Device(const Device&) = delete;
   ~Device();
 

@@ -1,0 +1,6 @@
+find_package(benchmark REQUIRED)
+
+add_executable(benchmark_run main.cpp memory.cpp arithmetic.cpp collectives.cpp launch.cpp workloads.cpp)
+target_link_libraries(benchmark_run PRIVATE cruller_harness benchmark::benchmark)
+target_compile_options(benchmark_run PRIVATE -O1)
+install(TARGETS benchmark_run)

@@ -1,0 +1,1 @@
+kernel void add(global uint* total, uint amount) { *total += amount; }
