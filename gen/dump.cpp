@@ -62,9 +62,17 @@ uint32_t command_dwords(uint32_t header) {
 }
 
 bool is_3d_state(uint32_t header) {
-  const uint32_t group = header & 0xff000000;
-  return group == render_header(3, 0, 0) || group == render_header(3, 1, 0) ||
-         command_opcode(header) == render_header(1, 0, 11);
+  // A bit for each of 64 sub-opcodes, from the first header on.
+  constexpr auto kDefined = std::to_array<std::pair<uint32_t, uint64_t>>({
+      {render_header(1, 0, 11), 1},
+      {render_header(3, 0, 0), 0x1ffffdbfffff7f0},
+      {render_header(3, 0, 64), 0x37fef8},
+      {render_header(3, 1, 0), 0x37fe15d5},
+  });
+  return std::ranges::any_of(kDefined, [&](const auto& run) {
+    const uint32_t index = (header - run.first) >> 16;
+    return index < 64 && (run.second >> index & 1) != 0;
+  });
 }
 
 std::string command_name(uint32_t header) {

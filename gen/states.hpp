@@ -111,7 +111,7 @@ struct SurfaceState {
   uint32_t log2_samples = 0;
   uint32_t view_extent_minus_1 = 0;  // For typed messages it must equal the depth.
   uint32_t first_slice = 0;
-  uint32_t mip_count = 0;  // The sampler's last level; the one level of a typed message.
+  uint32_t mip_count = 0;  // Levels after `min_level`.
   uint32_t min_level = 0;
   uint32_t mip_tail_start = 0;
   bool cpu_coherent = false;

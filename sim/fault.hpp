@@ -19,6 +19,9 @@ struct Rule {
   std::string_view source;  // The manual or the driver that states it.
   // Some driver breaks it on silicon and gets away with it, so it holds only under --strict.
   bool advisory = false;
+
+  // Throws a Fault unless the condition holds or the rule is not enforced.
+  void require(bool holds, std::string_view otherwise) const;
 };
 
 class Fault : public std::exception {
@@ -43,5 +46,9 @@ bool enforced(const Rule& rule);
 
 // Throws a Fault if the rule is enforced. Where it never is advisory, just throw.
 void violate(const Rule& rule, std::string_view detail);
+
+inline void Rule::require(bool holds, std::string_view otherwise) const {
+  if (!holds) violate(*this, otherwise);
+}
 
 }  // namespace cruller::sim

@@ -1,0 +1,107 @@
+// The ioctls on contexts and sync objects.
+#include "sim/i915/file.hpp"
+
+namespace cruller::sim::i915 {
+namespace {
+
+void set_parameter(Context& context, const drm_i915_gem_context_param& argument) {
+  require(argument.size == 0);
+  const auto priority = static_cast<int64_t>(argument.value);
+  switch (argument.param) {
+    case I915_CONTEXT_PARAM_RECOVERABLE: context.recoverable = argument.value != 0; break;
+    case I915_CONTEXT_PARAM_PERSISTENCE: context.persistent = argument.value != 0; break;
+    // The caller is taken to have no privileges.
+    case I915_CONTEXT_PARAM_BANNABLE: require(argument.value != 0, EPERM); break;
+    case I915_CONTEXT_PARAM_PRIORITY:
+      require(priority >= I915_CONTEXT_MIN_USER_PRIORITY && priority <= I915_CONTEXT_MAX_USER_PRIORITY);
+      require(priority <= I915_CONTEXT_DEFAULT_PRIORITY, EPERM);
+      context.priority = priority;
+      break;
+    default: throw Error(EINVAL);
+  }
+}
+
+}  // namespace
+
+const std::shared_ptr<Context>& File::context(uint32_t id) { return id == 0 ? default_context_ : contexts_.at(id); }
+
+void File::create_context(drm_i915_gem_context_create_ext& argument) {
+  require((argument.flags & ~(I915_CONTEXT_CREATE_FLAGS_USE_EXTENSIONS | I915_CONTEXT_CREATE_FLAGS_SINGLE_TIMELINE)) == 0);
+  auto created = std::make_shared<Context>(engine_.device().generation);
+  uint64_t next = (argument.flags & I915_CONTEXT_CREATE_FLAGS_USE_EXTENSIONS) != 0 ? argument.extensions : 0;
+  while (next != 0) {
+    const auto& extension = user_array<const drm_i915_gem_context_create_ext_setparam>(next, 1)[0];
+    require(extension.base.name == I915_CONTEXT_CREATE_EXT_SETPARAM);
+    set_parameter(*created, extension.param);
+    next = extension.base.next_extension;
+  }
+  argument.ctx_id = contexts_.add(std::move(created));
+}
+
+void File::destroy_context(drm_i915_gem_context_destroy& argument) {
+  // What a context that is not persistent still has queued is cancelled.
+  Context& destroyed = *contexts_.at(argument.ctx_id);
+  if (!destroyed.persistent) destroyed.banned = true;
+  contexts_.remove(argument.ctx_id, ENOENT);
+}
+
+void File::get_context_parameter(drm_i915_gem_context_param& argument) {
+  const Context& asked = *context(argument.ctx_id);
+  switch (argument.param) {
+    case I915_CONTEXT_PARAM_GTT_SIZE: argument.value = node_.address_space_bytes(); break;
+    case I915_CONTEXT_PARAM_RECOVERABLE: argument.value = asked.recoverable; break;
+    case I915_CONTEXT_PARAM_PERSISTENCE: argument.value = asked.persistent; break;
+    case I915_CONTEXT_PARAM_BANNABLE: argument.value = 1; break;
+    case I915_CONTEXT_PARAM_PRIORITY: argument.value = asked.priority; break;
+    default: throw Error(EINVAL);
+  }
+  argument.size = 0;
+}
+
+void File::set_context_parameter(drm_i915_gem_context_param& argument) { set_parameter(*context(argument.ctx_id), argument); }
+
+// One engine is reset at a time, so no other context loses work.
+void File::get_reset_statistics(drm_i915_reset_stats& argument) {
+  require(argument.flags == 0 && argument.pad == 0);
+  argument.batch_active = context(argument.ctx_id)->hangs;
+  argument.batch_pending = argument.reset_count = 0;
+}
+
+void File::create_sync(drm_syncobj_create& argument) {
+  require((argument.flags & ~DRM_SYNCOBJ_CREATE_SIGNALED) == 0);
+  argument.handle = syncs_.add(argument.flags != 0 ? std::optional<Seqno>(0) : std::nullopt);
+}
+
+void File::destroy_sync(drm_syncobj_destroy& argument) { syncs_.remove(argument.handle, EINVAL); }
+
+void File::reset_syncs(drm_syncobj_array& argument) {
+  for (const uint32_t handle : user_array<uint32_t>(argument.handles, argument.count_handles)) syncs_.at(handle).reset();
+}
+
+void File::signal_syncs(drm_syncobj_array& argument) {
+  for (const uint32_t handle : user_array<uint32_t>(argument.handles, argument.count_handles)) syncs_.at(handle) = 0;
+}
+
+void File::wait_for_syncs(drm_syncobj_wait& argument) {
+  constexpr Seqno kNever = ~Seqno{0};
+  constexpr int64_t kPollNs = 1'000'000;
+  require(argument.count_handles != 0);
+  const auto handles = user_array<const uint32_t>(argument.handles, argument.count_handles);
+  const bool for_all = (argument.flags & DRM_SYNCOBJ_WAIT_FLAGS_WAIT_ALL) != 0;
+  const auto fence = [&](uint32_t handle) {
+    require(syncs_.at(handle) || (argument.flags & DRM_SYNCOBJ_WAIT_FLAGS_WAIT_FOR_SUBMIT) != 0);
+    return syncs_.at(handle).value_or(kNever);
+  };
+  for (;;) {
+    std::vector<Seqno> fences(handles.size());
+    std::ranges::transform(handles, fences.begin(), fence);
+    const auto decisive = for_all ? std::ranges::max_element(fences) : std::ranges::min_element(fences);
+    argument.first_signaled = decisive - fences.begin();
+    const std::chrono::nanoseconds now = std::chrono::steady_clock::now().time_since_epoch();
+    const int64_t left = std::max<int64_t>(argument.timeout_nsec, now.count()) - now.count();
+    if (wait(*decisive, *decisive == kNever ? std::min(left, kPollNs) : left)) return;
+    require(left > 0, ETIME);
+  }
+}
+
+}  // namespace cruller::sim::i915

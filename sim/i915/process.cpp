@@ -1,0 +1,151 @@
+// A descriptor of the node is a memfd, known by its inode, so dup, fcntl and close need no hooks.
+#include "sim/i915/process.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include <cstring>
+
+#include "sim/fault.hpp"
+#include "sim/system_files.hpp"
+
+namespace cruller::sim::i915 {
+namespace {
+
+using Inode = std::pair<dev_t, ino_t>;
+
+// These go round the hooks.
+bool plain_status(int directory, const char* path, struct stat& status) {
+  return syscall(SYS_newfstatat, directory, path, &status, AT_EMPTY_PATH) == 0;
+}
+bool may_be_node(int descriptor, struct stat& status) { return plain_status(descriptor, "", status) && status.st_mode == kNodeMode; }
+
+// Programs may change their environment, so it is read as the library loads.
+const char* folder() {
+  static const char* const path = getenv(kFolderVariable) != nullptr ? strdup(getenv(kFolderVariable)) : nullptr;
+  return path;
+}
+[[gnu::constructor]] void remember_folder() { folder(); }
+
+class Process {
+ public:
+  Process() {
+    for (const auto& [name, minor] : kDeviceNodes) {
+      struct stat status {};
+      if (folder() != nullptr && plain_status(AT_FDCWD, fmt::format("{}/dev/dri/{}", folder(), name).c_str(), status)) {
+        inodes_[{status.st_dev, status.st_ino}].minor = minor;
+      }
+    }
+  }
+
+  struct Entry {
+    unsigned minor = 0;
+    File* file = nullptr;  // Null for a stand-in.
+  };
+
+  std::optional<Entry> find(const struct stat& status) {
+    const std::lock_guard lock(mutex_);
+    const auto found = inodes_.find({status.st_dev, status.st_ino});
+    return found == inodes_.end() ? std::nullopt : std::optional(found->second);
+  }
+
+  int open(unsigned minor, int flags) {
+    Node& shared = node();
+    require(!shared.engine.settings().inject.no_permission, EACCES);
+    const int descriptor = memfd_create("i915", (flags & O_CLOEXEC) != 0 ? MFD_CLOEXEC : 0);
+    if (descriptor < 0) throw Error(errno);
+    struct stat status {};
+    fchmod(descriptor, kNodeMode & ~S_IFMT);
+    plain_status(descriptor, "", status);
+    const std::lock_guard lock(mutex_);
+    inodes_[{status.st_dev, status.st_ino}] = {minor, &files_.emplace_back(shared)};
+    return descriptor;
+  }
+
+  void drain() {
+    if (node_) node_->engine.wait(node_->engine.last_submitted(), std::chrono::seconds(2));
+  }
+
+ private:
+  Node& node() {
+    std::call_once(node_made_, [&] {
+      const Settings settings = Settings::load(folder());
+      enforce_advisory_rules(settings.strict);
+      node_.reset(new Node{Engine(settings, folder() + std::string(kReportsFile))});
+    });
+    return *node_;
+  }
+
+  std::mutex mutex_;
+  std::map<Inode, Entry> inodes_;
+  std::deque<File> files_;
+  std::once_flag node_made_;
+  std::unique_ptr<Node> node_;
+};
+
+// Never destroyed: drivers make ioctls from their static destructors.
+std::atomic<Process*> current_process = nullptr;
+
+Process& process() {
+  // The engine's threads do not survive a fork, so a child starts afresh.
+  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { current_process = nullptr; });
+  Process* existing = current_process;
+  if (existing != nullptr) return *existing;
+  auto created = std::make_unique<Process>();
+  return current_process.compare_exchange_strong(existing, created.get()) ? *created.release() : *existing;
+}
+
+}  // namespace
+
+RedirectedPath::RedirectedPath(const char* path) : original_(path) {
+  if (path == nullptr || path[0] != '/') return;
+  const std::string_view text = path;
+  if (std::ranges::any_of(kRedirectedPaths, [&](std::string_view prefix) { return text.starts_with(prefix); }) && folder() != nullptr) {
+    storage_ = folder() + std::string(text);
+  }
+}
+
+void hide_folder(char* path) {
+  const std::string_view prefix = folder();
+  if (std::string_view(path).starts_with(prefix)) std::memmove(path, path + prefix.size(), strlen(path) - prefix.size() + 1);
+}
+
+void disguise(struct stat& status) {
+  if (status.st_mode != kNodeMode) return;
+  if (const auto entry = process().find(status)) {
+    status.st_mode = S_IFCHR | 0666;
+    status.st_rdev = makedev(kDrmMajor, entry->minor);
+  }
+}
+
+int open_if_node(int descriptor, int flags) {
+  struct stat status {};
+  if (descriptor < 0 || !may_be_node(descriptor, status)) return descriptor;
+  const auto entry = process().find(status);
+  if (!entry) return descriptor;
+  close(descriptor);
+  try {
+    return process().open(entry->minor, flags);
+  } catch (const Error& error) {
+    errno = error.number;
+  } catch (const std::exception&) {
+    errno = ENODEV;
+  }
+  return -1;
+}
+
+File* find_file(int descriptor) {
+  struct stat status {};
+  if (current_process == nullptr || !may_be_node(descriptor, status)) return nullptr;
+  return process().find(status).value_or(Process::Entry{}).file;
+}
+
+void drain_before_exit() {
+  if (Process* existing = current_process) existing->drain();
+}
+
+}  // namespace cruller::sim::i915

@@ -1,0 +1,121 @@
+// The ioctls that describe the device.
+#include <cstring>
+
+#include "sim/i915/file.hpp"
+#include "sim/system_files.hpp"
+
+namespace cruller::sim::i915 {
+namespace {
+
+constexpr uint64_t kGlobalGttBytes = uint64_t{4} << 30;
+
+int low_bits(unsigned count) { return (1 << count) - 1; }
+
+void copy_string(std::string_view text, char* buffer, __kernel_size_t& length) {
+  if (buffer != nullptr) text.copy(buffer, length);
+  length = text.size();
+}
+
+int parameter(const gen::Device& device, int name) {
+  switch (name) {
+    case I915_PARAM_CHIPSET_ID: return device.pci_id;
+    case I915_PARAM_REVISION: return kPciRevision;
+    case I915_PARAM_EU_TOTAL: return static_cast<int>(device.eus());
+    case I915_PARAM_SUBSLICE_TOTAL: return static_cast<int>(device.subslices());
+    case I915_PARAM_SLICE_MASK: return low_bits(device.slices);
+    case I915_PARAM_SUBSLICE_MASK: return low_bits(device.subslices_per_slice);
+    case I915_PARAM_CS_TIMESTAMP_FREQUENCY: return static_cast<int>(device.timestamp_hz);
+    case I915_PARAM_HAS_LLC: return device.has_llc;
+    case I915_PARAM_HAS_EXEC_SOFTPIN: return device.has_softpin;
+    case I915_PARAM_HAS_ALIASING_PPGTT: return I915_GEM_PPGTT_FULL;
+    case I915_PARAM_HAS_CONTEXT_ISOLATION: return 1 << I915_ENGINE_CLASS_RENDER;
+    case I915_PARAM_HAS_SCHEDULER: return I915_SCHEDULER_CAP_ENABLED | I915_SCHEDULER_CAP_PRIORITY | I915_SCHEDULER_CAP_PREEMPTION;
+    case I915_PARAM_HAS_GPU_RESET: return 2;  // Of one engine.
+    case I915_PARAM_MMAP_GTT_VERSION: return 4;
+    case I915_PARAM_NUM_FENCES_AVAIL: return 32;
+    case I915_PARAM_MMAP_VERSION:
+    case I915_PARAM_HAS_GEM:
+    case I915_PARAM_HAS_EXECBUF2:
+    case I915_PARAM_HAS_RELAXED_FENCING:
+    case I915_PARAM_HAS_RELAXED_DELTA:
+    case I915_PARAM_HAS_WAIT_TIMEOUT:
+    case I915_PARAM_HAS_EXEC_NO_RELOC:
+    case I915_PARAM_HAS_EXEC_HANDLE_LUT:
+    case I915_PARAM_HAS_EXEC_ASYNC:
+    case I915_PARAM_HAS_EXEC_CAPTURE:
+    case I915_PARAM_HAS_EXEC_BATCH_FIRST:
+    case I915_PARAM_HAS_EXEC_FENCE_ARRAY:
+    case I915_PARAM_HAS_USERPTR_PROBE: return 1;
+    case I915_PARAM_HAS_BSD:
+    case I915_PARAM_HAS_BSD2:
+    case I915_PARAM_HAS_BLT:
+    case I915_PARAM_HAS_VEBOX:
+    case I915_PARAM_HAS_EXEC_FENCE:
+    case I915_PARAM_HAS_POOLED_EU:
+    case I915_PARAM_MIN_EU_IN_POOL:
+    case I915_PARAM_CMD_PARSER_VERSION: return 0;
+    default: throw Error(EINVAL);
+  }
+}
+
+// A header, a mask of slices, a mask of subslices for each slice, and a mask of EUs for each subslice.
+std::vector<uint8_t> topology(const gen::Device& device) {
+  const uint16_t subslice_ids = device.scratch_subslices_per_slice;
+  const drm_i915_query_topology_info header{
+      .max_slices = device.slices, .max_subslices = subslice_ids, .max_eus_per_subslice = 8,
+      .subslice_offset = 1, .subslice_stride = 1, .eu_offset = static_cast<uint16_t>(1 + device.slices), .eu_stride = 1};
+  std::vector<uint8_t> bytes(sizeof header);
+  std::memcpy(bytes.data(), &header, sizeof header);
+  bytes.push_back(low_bits(device.slices));
+  bytes.insert(bytes.end(), device.slices, low_bits(device.subslices_per_slice));
+  for (unsigned id = 0; id < device.slices * subslice_ids; ++id) {
+    bytes.push_back(id % subslice_ids < device.subslices_per_slice ? low_bits(device.eus_per_subslice) : 0);
+  }
+  return bytes;
+}
+
+}  // namespace
+
+void File::version(drm_version& argument) {
+  argument.version_major = 1;
+  argument.version_minor = 6;
+  argument.version_patchlevel = 0;
+  copy_string("i915", argument.name, argument.name_len);
+  copy_string("20201103", argument.date, argument.date_len);
+  copy_string("Intel Graphics", argument.desc, argument.desc_len);
+}
+
+void File::get_capability(drm_get_cap& argument) {
+  argument.value = argument.capability == DRM_CAP_SYNCOBJ || argument.capability == DRM_CAP_TIMESTAMP_MONOTONIC;
+}
+
+void File::get_parameter(drm_i915_getparam& argument) {
+  const int value = parameter(engine_.device(), argument.param);
+  require(argument.value != nullptr, EFAULT);
+  *argument.value = value;
+}
+
+void File::get_aperture(drm_i915_gem_get_aperture& argument) {
+  argument.aper_size = argument.aper_available_size = std::min(kGlobalGttBytes, node_.address_space_bytes());
+}
+
+void File::query(drm_i915_query& argument) {
+  require(argument.flags == 0);
+  const std::vector<uint8_t> answer = topology(engine_.device());
+  const auto length = static_cast<int32_t>(answer.size());
+  for (auto& item : user_array<drm_i915_query_item>(argument.items_ptr, argument.num_items)) {
+    if (item.query_id != DRM_I915_QUERY_TOPOLOGY_INFO || item.flags != 0 || (item.length != 0 && item.length < length)) {
+      item.length = -EINVAL;
+      continue;
+    }
+    if (item.length != 0) std::ranges::copy(answer, user_array<uint8_t>(item.data_ptr, answer.size()).begin());
+    item.length = length;
+  }
+}
+
+void File::read_register(drm_i915_reg_read& argument) {
+  require((argument.offset & ~uint64_t{I915_REG_READ_8B_WA}) == gen::kTimestampRegister);
+  argument.val = engine_.timestamp();
+}
+
+}  // namespace cruller::sim::i915
