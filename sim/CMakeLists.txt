@@ -1,2 +1,21 @@
 add_library(cruller_sim_fault STATIC fault.cpp)
 target_link_libraries(cruller_sim_fault PUBLIC fmt::fmt)
+
+add_library(cruller_sim STATIC
+  address_space.cpp recorder.cpp
+  streamer/context.cpp streamer/hazards.cpp streamer/launch.cpp streamer/streamer.cpp
+  surfaces/bindings.cpp surfaces/image.cpp surfaces/sampler.cpp surfaces/texel.cpp surfaces/texture_cache.cpp)
+target_link_libraries(cruller_sim PUBLIC cruller_gen cruller_sim_fault $<TARGET_NAME_IF_EXISTS:cruller_sim_eu> Threads::Threads)
+
+add_library(cruller_sim_launcher STATIC launcher.cpp settings.cpp system_files.cpp)
+target_link_libraries(cruller_sim_launcher PUBLIC cruller_gen)
+
+add_library(cruller_sim_preload MODULE
+  i915/contexts.cpp i915/engine.cpp i915/execbuffer.cpp i915/file.cpp i915/memory.cpp i915/object.cpp
+  i915/preload.cpp i915/process.cpp i915/queries.cpp)
+target_link_libraries(cruller_sim_preload PRIVATE cruller_sim cruller_sim_launcher ${CMAKE_DL_LIBS})
+# It is first in every symbol lookup of the process, so it must export the hooks and nothing of C++.
+target_link_options(cruller_sim_preload PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/i915/exports.map LINKER:--as-needed)
+set_target_properties(cruller_sim_preload PROPERTIES OUTPUT_NAME cruller-sim)
+install(TARGETS cruller_sim_preload LIBRARY DESTINATION ${CRULLER_PRIVATE_LIBDIR})

@@ -10,7 +10,8 @@
 namespace cruller::sim {
 namespace {
 
-constexpr Rule kUnmappedAddress{"unmapped-address", "Linux, i915_gem_execbuffer.c: only listed objects are bound"};
+constexpr Rule kUnmappedAddress{"unmapped-address",
+                                "Linux, i915_gem_execbuffer.c: only listed objects are bound"};
 constexpr Rule kReadOnlyObject{"read-only-object", "Linux, i915_drm.h: I915_USERPTR_READ_ONLY"};
 constexpr Rule kHeapBounds{"heap-bounds", "Mesa, gen90.xml: the bases and sizes of STATE_BASE_ADDRESS"};
 constexpr Rule kUnknownField{"unknown-field", "Mesa, gen90.xml: the bit is reserved, or is not modelled"};
@@ -37,7 +38,8 @@ bool AddressSpace::holds(uint64_t address, uint64_t size) const {
 const uint8_t* AddressSpace::readable(uint64_t address, uint64_t size, std::string_view what) const {
   const eu::MemoryRange range = find(address);
   if (range.size == 0 || address + size > range.address + range.size) {
-    throw Fault(kUnmappedAddress, fmt::format("{} ({} bytes) is not inside an object of this submission", what, size))
+    throw Fault(kUnmappedAddress,
+                fmt::format("{} ({} bytes) is not inside an object of this submission", what, size))
         .add("address", fmt::format("{:#x}", address));
   }
   return range.host + (address - range.address);
@@ -46,7 +48,8 @@ const uint8_t* AddressSpace::readable(uint64_t address, uint64_t size, std::stri
 uint8_t* AddressSpace::writable(uint64_t address, uint64_t size, std::string_view what) const {
   const uint8_t* host = readable(address, size, what);
   if (!find(address).writable) {
-    throw Fault(kReadOnlyObject, fmt::format("{} lies in a read-only object", what)).add("address", fmt::format("{:#x}", address));
+    throw Fault(kReadOnlyObject, fmt::format("{} lies in a read-only object", what))
+        .add("address", fmt::format("{:#x}", address));
   }
   return const_cast<uint8_t*>(host);
 }
@@ -54,12 +57,14 @@ uint8_t* AddressSpace::writable(uint64_t address, uint64_t size, std::string_vie
 uint64_t Heap::address(uint64_t offset, uint64_t bytes) const {
   if (!programmed) throw Fault(kHeapBounds, fmt::format("the {} base address was never set", name));
   if (offset + bytes > size) {
-    throw Fault(kHeapBounds, fmt::format("{} bytes at offset {:#x} pass the {} heap's size, {:#x}", bytes, offset, name, size));
+    throw Fault(kHeapBounds, fmt::format("{} bytes at offset {:#x} pass the {} heap's size, {:#x}", bytes,
+                                         offset, name, size));
   }
   return gen::address48(base + offset);
 }
 
-void check_known_bits(std::string_view name, std::span<const uint32_t> found, std::span<const uint32_t> understood) {
+void check_known_bits(std::string_view name, std::span<const uint32_t> found,
+                      std::span<const uint32_t> understood) {
   for (size_t i = 0; i < found.size(); ++i) {
     const uint32_t unknown = found[i] & ~understood[i];
     const bool is_sign_extension = unknown == 0xffff0000 && (found[i] & 0x8000) != 0;
@@ -71,7 +76,8 @@ void check_known_bits(std::string_view name, std::span<const uint32_t> found, st
 
 void check_cached(uint32_t mocs, std::string_view what) {
   if (mocs == gen::kMocsAsPageTable || mocs == gen::kMocsCached || !enforced(kUncached)) return;
-  throw Fault(kUncached, fmt::format("{} has the cache control value {}, which is not a cached entry", what, mocs));
+  throw Fault(kUncached,
+              fmt::format("{} has the cache control value {}, which is not a cached entry", what, mocs));
 }
 
 }  // namespace cruller::sim

@@ -13,8 +13,9 @@ namespace cruller::sim {
 
 class AddressSpace {
  public:
+  AddressSpace() = default;
   // The ranges do not overlap.
-  explicit AddressSpace(std::vector<eu::MemoryRange> ranges = {});
+  explicit AddressSpace(std::vector<eu::MemoryRange> ranges);
 
   // Of size 0 if no object holds the address.
   [[nodiscard]] eu::MemoryRange find(uint64_t address) const;
@@ -41,7 +42,8 @@ struct Heap {
 };
 
 // Faults on a set bit that no field of the layout covers: the model would be ignoring it.
-void check_known_bits(std::string_view name, std::span<const uint32_t> found, std::span<const uint32_t> understood);
+void check_known_bits(std::string_view name, std::span<const uint32_t> found,
+                      std::span<const uint32_t> understood);
 
 // What every part of the model needs while a batch runs.
 struct Machine {

@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstring>
 #include <fstream>
@@ -81,7 +82,8 @@ int run_to_end(std::vector<std::string>& command) {
   sigset_t watched;
   sigset_t original;
   sigemptyset(&watched);
-  for (const int number : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2}) sigaddset(&watched, number);
+  for (const int number : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2})
+    sigaddset(&watched, number);
   signal(SIGCHLD, SIG_DFL);
   sigprocmask(SIG_BLOCK, &watched, &original);
   const pid_t child = fork();
@@ -118,7 +120,8 @@ int launch(Settings settings, const fs::path& libraries, std::vector<std::string
   const std::string reports(std::istreambuf_iterator<char>(file), {});
   if (reports.empty()) return status;
   // A command that outlived the faulting process may have swallowed its report.
-  if (status != kFaultStatus) fmt::print(stderr, "cruller-sim: a process under {} was stopped:\n{}", command[0], reports);
+  if (status != kFaultStatus)
+    fmt::print(stderr, "cruller-sim: a process under {} was stopped:\n{}", command[0], reports);
   return kFaultStatus;
 }
 

@@ -42,7 +42,8 @@ void Recorder::dispatch(const eu::Dispatch& dispatch, const eu::Statistics& stat
   if (settings_.stats_path.empty()) return;
   append_to_file(settings_.stats_path,
                  fmt::format(R"({{"simd":{},"threads":{},"instructions":{},"messages":{},"cache_lines":{},)"
-                             R"("cycles":{},"out_of_bounds":{}}})" "\n",
+                             R"("cycles":{},"out_of_bounds":{}}})"
+                             "\n",
                              dispatch.simd, statistics.threads, statistics.instructions, statistics.messages,
                              statistics.cache_lines, statistics.cycles, statistics.out_of_bounds));
 }

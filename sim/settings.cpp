@@ -11,7 +11,8 @@ namespace cruller::sim {
 
 // Found by cereal.
 void serialize(auto& archive, Injection& inject) {
-  archive(inject.hang_at_batch, inject.out_of_memory_at_allocation, inject.interruption, inject.no_permission, inject.address_space_bytes);
+  archive(inject.hang_at_batch, inject.out_of_memory_at_allocation, inject.interruption, inject.no_permission,
+          inject.address_space_bytes);
 }
 
 namespace {

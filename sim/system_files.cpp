@@ -34,7 +34,8 @@ void create_system_files(const std::string& folder, const gen::Device& device) {
   write(pci / "subsystem_device", fmt::format("{:#06x}\n", device.pci_id));
   write(pci / "revision", fmt::format("{:#04x}\n", kPciRevision));
   write(pci / "class", "0x030000\n");
-  write(pci / "uevent", fmt::format("DRIVER=i915\nPCI_ID={:04X}:{:04X}\nPCI_SLOT_NAME={}\n", gen::kIntelVendorId, device.pci_id, kSlot));
+  write(pci / "uevent", fmt::format("DRIVER=i915\nPCI_ID={:04X}:{:04X}\nPCI_SLOT_NAME={}\n",
+                                    gen::kIntelVendorId, device.pci_id, kSlot));
   write(pci / "drm/card0/gt_max_freq_mhz", fmt::format("{}\n", kClockMhz));
   write(pci / "drm/card0/gt_RP0_freq_mhz", fmt::format("{}\n", kClockMhz));
   fs::create_directories(sys / "bus/pci/drivers/i915");

@@ -25,19 +25,27 @@ int run(int argc, char** argv) {
   std::vector<std::string> faults;
   std::vector<std::string> command;
 
-  CLI::App app("Runs COMMAND with a virtual Intel GPU. Exits with its status, or with 86 if it broke a hardware rule.");
+  CLI::App app(
+      "Runs COMMAND with a virtual Intel GPU. Exits with its status, or with 86 if it broke a hardware "
+      "rule.");
   app.add_option("--gpu", gpu, gpu_names())->type_name("NAME")->capture_default_str();
   app.add_option("--stats", settings.stats_path, "Write a JSON line for each dispatch")->type_name("FILE");
   app.add_flag("--profile", settings.profile, "Print each dispatch's disassembly with counts and stalls");
   app.add_flag("--trace", settings.trace, "Print each command and state as it is read");
-  app.add_option("--forms", settings.forms_path, "List the instruction forms, messages and field values met")->type_name("FILE");
+  app.add_option("--forms", settings.forms_path, "List the instruction forms, messages and field values met")
+      ->type_name("FILE");
   app.add_flag("!--no-exec", settings.execute, "Complete batches without running their kernels");
   app.add_flag("--strict", settings.strict, "Enforce the advisory rules too");
   app.add_option("--seed", settings.seed, "Choose the garbage in undefined state, and the order of threads");
   app.add_option("--watchdog", settings.watchdog_seconds, "Report a hang when a dispatch runs this long")
-      ->type_name("SECONDS")->check(CLI::Range(0.001, 1e9).description(""))->capture_default_str();
-  app.add_option("--inject", faults, "hang[=BATCH], enomem[=ALLOCATION], eintr, eagain, no-permission or small-address-space[=MIB]")
-      ->type_name("FAULT")->allow_extra_args(false);
+      ->type_name("SECONDS")
+      ->check(CLI::Range(0.001, 1e9).description(""))
+      ->capture_default_str();
+  app.add_option(
+         "--inject", faults,
+         "hang[=BATCH], enomem[=ALLOCATION], eintr, eagain, no-permission or small-address-space[=MIB]")
+      ->type_name("FAULT")
+      ->allow_extra_args(false);
   app.add_option("COMMAND", command, "The program and its arguments")->required();
   app.positionals_at_end();
   try {
@@ -47,7 +55,8 @@ int run(int argc, char** argv) {
   }
 
   const gen::Device* device = gen::find_device(gpu);
-  if (device == nullptr) throw std::invalid_argument(fmt::format("no GPU is called '{}': use {}", gpu, gpu_names()));
+  if (device == nullptr)
+    throw std::invalid_argument(fmt::format("no GPU is called '{}': use {}", gpu, gpu_names()));
   settings.pci_id = device->pci_id;
   for (const std::string& fault : faults) settings.inject.add(fault);
   const auto programs = std::filesystem::read_symlink("/proc/self/exe").parent_path();

@@ -23,10 +23,13 @@ void set_parameter(Context& context, const drm_i915_gem_context_param& argument)
 
 }  // namespace
 
-const std::shared_ptr<Context>& File::context(uint32_t id) { return id == 0 ? default_context_ : contexts_.at(id); }
+const std::shared_ptr<Context>& File::context(uint32_t id) {
+  return id == 0 ? default_context_ : contexts_.at(id);
+}
 
 void File::create_context(drm_i915_gem_context_create_ext& argument) {
-  require((argument.flags & ~(I915_CONTEXT_CREATE_FLAGS_USE_EXTENSIONS | I915_CONTEXT_CREATE_FLAGS_SINGLE_TIMELINE)) == 0);
+  require((argument.flags &
+           ~(I915_CONTEXT_CREATE_FLAGS_USE_EXTENSIONS | I915_CONTEXT_CREATE_FLAGS_SINGLE_TIMELINE)) == 0);
   auto created = std::make_shared<Context>(engine_.device().generation);
   uint64_t next = (argument.flags & I915_CONTEXT_CREATE_FLAGS_USE_EXTENSIONS) != 0 ? argument.extensions : 0;
   while (next != 0) {
@@ -58,7 +61,9 @@ void File::get_context_parameter(drm_i915_gem_context_param& argument) {
   argument.size = 0;
 }
 
-void File::set_context_parameter(drm_i915_gem_context_param& argument) { set_parameter(*context(argument.ctx_id), argument); }
+void File::set_context_parameter(drm_i915_gem_context_param& argument) {
+  set_parameter(*context(argument.ctx_id), argument);
+}
 
 // One engine is reset at a time, so no other context loses work.
 void File::get_reset_statistics(drm_i915_reset_stats& argument) {
@@ -75,11 +80,13 @@ void File::create_sync(drm_syncobj_create& argument) {
 void File::destroy_sync(drm_syncobj_destroy& argument) { syncs_.remove(argument.handle, EINVAL); }
 
 void File::reset_syncs(drm_syncobj_array& argument) {
-  for (const uint32_t handle : user_array<uint32_t>(argument.handles, argument.count_handles)) syncs_.at(handle).reset();
+  for (const uint32_t handle : user_array<uint32_t>(argument.handles, argument.count_handles))
+    syncs_.at(handle).reset();
 }
 
 void File::signal_syncs(drm_syncobj_array& argument) {
-  for (const uint32_t handle : user_array<uint32_t>(argument.handles, argument.count_handles)) syncs_.at(handle) = 0;
+  for (const uint32_t handle : user_array<uint32_t>(argument.handles, argument.count_handles))
+    syncs_.at(handle) = 0;
 }
 
 void File::wait_for_syncs(drm_syncobj_wait& argument) {

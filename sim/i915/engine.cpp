@@ -58,7 +58,8 @@ void Engine::serve() {
   for (;;) {
     if (queue_.empty()) {
       work_arrived_.wait(lock, [&] { return !queue_.empty(); });
-      if (gpu_.settings.execute) work_arrived_.wait_for(lock, kStartDelay, [&] { return awaited_ > completed_; });
+      if (gpu_.settings.execute)
+        work_arrived_.wait_for(lock, kStartDelay, [&] { return awaited_ > completed_; });
     }
     Request request = std::move(queue_.front());
     queue_.pop_front();

@@ -35,7 +35,8 @@ using Seqno = uint64_t;
 class Engine {
  public:
   // Reports of broken rules are appended to `reports_path`.
-  Engine(const Settings& settings, std::string reports_path) : gpu_(settings), reports_path_(std::move(reports_path)) {}
+  Engine(const Settings& settings, std::string reports_path)
+      : gpu_(settings), reports_path_(std::move(reports_path)) {}
 
   [[nodiscard]] const Settings& settings() const { return gpu_.settings; }
   [[nodiscard]] const gen::Device& device() const { return gpu_.device; }

@@ -1,4 +1,5 @@
-// GEM_EXECBUFFER2: checks a submission as Linux's i915_gem_execbuffer.c does, binds its objects and queues it.
+// GEM_EXECBUFFER2: checks a submission as Linux's i915_gem_execbuffer.c does, binds its objects and queues
+// it.
 #include <bit>
 #include <cstring>
 
@@ -7,8 +8,8 @@
 namespace cruller::sim::i915 {
 namespace {
 
-constexpr uint64_t kSupportedFlags = I915_EXEC_RING_MASK | I915_EXEC_NO_RELOC | I915_EXEC_HANDLE_LUT | I915_EXEC_BATCH_FIRST |
-                                     I915_EXEC_FENCE_ARRAY | I915_EXEC_GEN7_SOL_RESET;
+constexpr uint64_t kSupportedFlags = I915_EXEC_RING_MASK | I915_EXEC_NO_RELOC | I915_EXEC_HANDLE_LUT |
+                                     I915_EXEC_BATCH_FIRST | I915_EXEC_FENCE_ARRAY | I915_EXEC_GEN7_SOL_RESET;
 
 struct Binding {
   drm_i915_gem_exec_object2& entry;
@@ -17,7 +18,9 @@ struct Binding {
   bool written = false;
 
   [[nodiscard]] bool has(uint64_t flag) const { return (entry.flags & flag) != 0; }
-  [[nodiscard]] uint64_t size() const { return std::max<uint64_t>(object->size(), has(EXEC_OBJECT_PAD_TO_SIZE) ? entry.pad_to_size : 0); }
+  [[nodiscard]] uint64_t size() const {
+    return std::max<uint64_t>(object->size(), has(EXEC_OBJECT_PAD_TO_SIZE) ? entry.pad_to_size : 0);
+  }
   [[nodiscard]] uint64_t alignment() const { return std::max<uint64_t>(entry.alignment, gen::kPageBytes); }
   [[nodiscard]] std::span<drm_i915_gem_relocation_entry> relocations() const {
     return user_array<drm_i915_gem_relocation_entry>(entry.relocs_ptr, entry.relocation_count);
@@ -45,8 +48,10 @@ class Placer {
 
  private:
   bool try_at(Binding& binding, uint64_t address) {
-    const uint64_t limit = binding.has(EXEC_OBJECT_SUPPORTS_48B_ADDRESS) ? bytes_ : std::min(bytes_, uint64_t{1} << 32);
-    if (address % binding.alignment() != 0 || address > limit || binding.size() > limit - address) return false;
+    const uint64_t limit =
+        binding.has(EXEC_OBJECT_SUPPORTS_48B_ADDRESS) ? bytes_ : std::min(bytes_, uint64_t{1} << 32);
+    if (address % binding.alignment() != 0 || address > limit || binding.size() > limit - address)
+      return false;
     const auto next = starts_by_end_.upper_bound(address);
     if (next != starts_by_end_.end() && next->second < address + binding.size()) return false;
     starts_by_end_.emplace(address + binding.size(), address);
@@ -56,7 +61,9 @@ class Placer {
 
   // Not at 0, so that a relocation that was left out shows.
   bool find_room(Binding& binding) {
-    const auto try_after = [&](uint64_t end) { return try_at(binding, (end + binding.alignment() - 1) & -binding.alignment()); };
+    const auto try_after = [&](uint64_t end) {
+      return try_at(binding, (end + binding.alignment() - 1) & -binding.alignment());
+    };
     if (try_after(gen::kPageBytes)) return true;
     return std::ranges::any_of(starts_by_end_, [&](const auto& taken) { return try_after(taken.first); });
   }
@@ -77,15 +84,21 @@ void check_entries(std::span<const drm_i915_gem_exec_object2> entries) {
   require(std::ranges::adjacent_find(handles) == handles.end());
 }
 
-Binding& target_of(const drm_i915_gem_relocation_entry& relocation, std::span<Binding> bindings, bool by_index) {
-  const auto found = by_index ? bindings.begin() + static_cast<ptrdiff_t>(std::min<size_t>(relocation.target_handle, bindings.size()))
-                              : std::ranges::find(bindings, relocation.target_handle, [](const Binding& binding) { return binding.entry.handle; });
+Binding& target_of(const drm_i915_gem_relocation_entry& relocation, std::span<Binding> bindings,
+                   bool by_index) {
+  const auto found =
+      by_index ? bindings.begin() +
+                     static_cast<ptrdiff_t>(std::min<size_t>(relocation.target_handle, bindings.size()))
+               : std::ranges::find(bindings, relocation.target_handle,
+                                   [](const Binding& binding) { return binding.entry.handle; });
   require(found != bindings.end(), ENOENT);
   return *found;
 }
 
 void relocate(std::span<Binding> bindings, uint64_t flags, Engine& engine) {
-  const bool moved = std::ranges::any_of(bindings, [](const Binding& binding) { return gen::address48(binding.entry.offset) != binding.address; });
+  const bool moved = std::ranges::any_of(bindings, [](const Binding& binding) {
+    return gen::address48(binding.entry.offset) != binding.address;
+  });
   if ((flags & I915_EXEC_NO_RELOC) != 0 && !moved) return;
   const size_t pointer_bytes = engine.device().address_bits > 32 ? 8 : 4;
   for (const Binding& binding : bindings) {
@@ -105,21 +118,26 @@ void relocate(std::span<Binding> bindings, uint64_t flags, Engine& engine) {
 }  // namespace
 
 void File::execbuffer(drm_i915_gem_execbuffer2& argument) {
-  require((argument.flags & ~kSupportedFlags) == 0 && (argument.flags & I915_EXEC_RING_MASK) <= I915_EXEC_RENDER);
+  require((argument.flags & ~kSupportedFlags) == 0 &&
+          (argument.flags & I915_EXEC_RING_MASK) <= I915_EXEC_RENDER);
   require(argument.buffer_count != 0 && (argument.batch_start_offset | argument.batch_len) % 8 == 0);
-  require((argument.flags & I915_EXEC_FENCE_ARRAY) != 0 || (argument.num_cliprects == 0 && argument.cliprects_ptr == 0));
+  require((argument.flags & I915_EXEC_FENCE_ARRAY) != 0 ||
+          (argument.num_cliprects == 0 && argument.cliprects_ptr == 0));
   Request request{.context = context(i915_execbuffer2_get_context_id(argument))};
   require(!request.context->banned, EIO);
 
   // One queue runs in order, so a fence that exists is always ahead.
-  const auto fences = user_array<const drm_i915_gem_exec_fence>(argument.cliprects_ptr, argument.num_cliprects);
-  for (const auto& fence : fences) require(syncs_.at(fence.handle) || (fence.flags & I915_EXEC_FENCE_WAIT) == 0);
+  const auto fences =
+      user_array<const drm_i915_gem_exec_fence>(argument.cliprects_ptr, argument.num_cliprects);
+  for (const auto& fence : fences)
+    require(syncs_.at(fence.handle) || (fence.flags & I915_EXEC_FENCE_WAIT) == 0);
 
   const auto entries = user_array<drm_i915_gem_exec_object2>(argument.buffers_ptr, argument.buffer_count);
   check_entries(entries);
   std::vector<Binding> bindings;
   bindings.reserve(entries.size());
-  for (auto& entry : entries) bindings.push_back({entry, objects_.at(entry.handle), 0, (entry.flags & EXEC_OBJECT_WRITE) != 0});
+  for (auto& entry : entries)
+    bindings.push_back({entry, objects_.at(entry.handle), 0, (entry.flags & EXEC_OBJECT_WRITE) != 0});
   const Binding& batch = (argument.flags & I915_EXEC_BATCH_FIRST) != 0 ? bindings.front() : bindings.back();
   require(!batch.written && argument.batch_start_offset < batch.object->size());
   require(argument.batch_len <= batch.object->size() - argument.batch_start_offset);

@@ -4,7 +4,10 @@
 
 namespace cruller::sim::i915 {
 
-File::File(Node& node) : node_(node), engine_(node.engine), default_context_(std::make_shared<Context>(engine_.device().generation)) {}
+File::File(Node& node)
+    : node_(node),
+      engine_(node.engine),
+      default_context_(std::make_shared<Context>(engine_.device().generation)) {}
 
 bool File::wait(Seqno seqno, int64_t timeout_ns) {
   if (engine_.is_complete(seqno)) return true;

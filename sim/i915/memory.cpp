@@ -35,8 +35,10 @@ void File::create_from_user(drm_i915_gem_userptr& argument) {
   require(argument.user_size != 0 && (argument.user_ptr | argument.user_size) % gen::kPageBytes == 0);
   require(argument.user_size <= kMaxObjectBytes, E2BIG);
   count_allocation();
-  if ((argument.flags & I915_USERPTR_PROBE) != 0) Object(argument.user_ptr, argument.user_size, true).pin_pages();
-  argument.handle = objects_.add(std::make_shared<Object>(argument.user_ptr, argument.user_size, argument.flags & I915_USERPTR_READ_ONLY));
+  if ((argument.flags & I915_USERPTR_PROBE) != 0)
+    Object(argument.user_ptr, argument.user_size, true).pin_pages();
+  argument.handle = objects_.add(std::make_shared<Object>(argument.user_ptr, argument.user_size,
+                                                          argument.flags & I915_USERPTR_READ_ONLY));
 }
 
 void File::close(drm_gem_close& argument) {
@@ -48,14 +50,17 @@ void File::close(drm_gem_close& argument) {
 
 void File::map(drm_i915_gem_mmap& argument) {
   require((argument.flags & ~uint64_t{I915_MMAP_WC}) == 0);
-  argument.addr_ptr = reinterpret_cast<uint64_t>(objects_.at(argument.handle)->map(argument.offset, argument.size, nullptr));
+  argument.addr_ptr =
+      reinterpret_cast<uint64_t>(objects_.at(argument.handle)->map(argument.offset, argument.size, nullptr));
 }
 
 void File::map_offset(drm_i915_gem_mmap_offset& argument) {
   require(argument.flags <= I915_MMAP_OFFSET_UC && argument.extensions == 0);
   const Object& object = *objects_.at(argument.handle);
   // The aperture's fences, which show a tiled object as linear, are not modelled.
-  require(!object.is_user_memory() && (argument.flags != I915_MMAP_OFFSET_GTT || object.tiling == I915_TILING_NONE), ENODEV);
+  require(!object.is_user_memory() &&
+              (argument.flags != I915_MMAP_OFFSET_GTT || object.tiling == I915_TILING_NONE),
+          ENODEV);
   argument.offset = uint64_t{argument.handle} << kCookieShift;
 }
 
@@ -95,7 +100,8 @@ void File::finish_cpu_writes(drm_i915_gem_sw_finish& argument) { objects_.at(arg
 void File::busy(drm_i915_gem_busy& argument) {
   const Object& object = *objects_.at(argument.handle);
   argument.busy = engine_.is_complete(object.last_write) ? 0 : I915_ENGINE_CLASS_RENDER + 1;
-  if (argument.busy != 0 || !engine_.is_complete(object.last_use)) argument.busy |= 0x10000 << I915_ENGINE_CLASS_RENDER;
+  if (argument.busy != 0 || !engine_.is_complete(object.last_use))
+    argument.busy |= 0x10000 << I915_ENGINE_CLASS_RENDER;
 }
 
 void File::wait_for_object(drm_i915_gem_wait& argument) {
@@ -103,7 +109,8 @@ void File::wait_for_object(drm_i915_gem_wait& argument) {
   const auto start = std::chrono::steady_clock::now();
   const bool complete = wait(objects_.at(argument.bo_handle)->last_use, argument.timeout_ns);
   const std::chrono::nanoseconds waited = std::chrono::steady_clock::now() - start;
-  if (argument.timeout_ns > 0) argument.timeout_ns = std::max<int64_t>(argument.timeout_ns - waited.count(), 0);
+  if (argument.timeout_ns > 0)
+    argument.timeout_ns = std::max<int64_t>(argument.timeout_ns - waited.count(), 0);
   require(complete, ETIME);
 }
 
@@ -121,7 +128,8 @@ void File::set_tiling(drm_i915_gem_set_tiling& argument) {
     argument.stride = 0;
   } else {
     const gen::Tiling tiling = argument.tiling_mode == I915_TILING_X ? gen::Tiling::X : gen::Tiling::Y;
-    require(argument.stride != 0 && argument.stride <= 256 << 10 && argument.stride % gen::tile_shape(tiling).row_bytes == 0);
+    require(argument.stride != 0 && argument.stride <= 256 << 10 &&
+            argument.stride % gen::tile_shape(tiling).row_bytes == 0);
   }
   object.tiling = argument.tiling_mode;
   argument.swizzle_mode = I915_BIT_6_SWIZZLE_NONE;
@@ -137,6 +145,8 @@ void File::set_caching(drm_i915_gem_caching& argument) {
   objects_.at(argument.handle)->caching = argument.caching;
 }
 
-void File::get_caching(drm_i915_gem_caching& argument) { argument.caching = objects_.at(argument.handle)->caching; }
+void File::get_caching(drm_i915_gem_caching& argument) {
+  argument.caching = objects_.at(argument.handle)->caching;
+}
 
 }  // namespace cruller::sim::i915

@@ -1,4 +1,5 @@
-// The C library's functions that libcruller-sim.so replaces. All but the GPU's paths and descriptors pass through.
+// The C library's functions that libcruller-sim.so replaces. All but the GPU's paths and descriptors pass
+// through.
 #include <dirent.h>
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -12,16 +13,17 @@ namespace cruller::sim::i915 {
 
 // Begins the definition of hook_NAME, which the linker knows as NAME. That keeps it clear of the declarations
 // and fortified inline functions in the C library's headers.
-#define HOOK(result, name, ...)                                                    \
+#define HOOK(result, name, ...)                                                  \
   [[gnu::visibility("default")]] result hook_##name(__VA_ARGS__) __asm__(#name); \
   result hook_##name(__VA_ARGS__)
 // Exports the hook NAME as TWIN too.
-#define ALSO_AS(name, twin) [[gnu::visibility("default"), gnu::alias(#name)]] decltype(hook_##name) hook_##twin __asm__(#twin)
+#define ALSO_AS(name, twin) \
+  [[gnu::visibility("default"), gnu::alias(#name)]] decltype(hook_##name) hook_##twin __asm__(#twin)
 // The function that the hook NAME stands in front of.
-#define NEXT(name)                                                                                \
-  [] {                                                                                            \
+#define NEXT(name)                                                                              \
+  [] {                                                                                          \
     static const auto next = reinterpret_cast<decltype(&hook_##name)>(dlsym(RTLD_NEXT, #name)); \
-    return next;                                                                                  \
+    return next;                                                                                \
   }()
 
 namespace {
@@ -53,12 +55,15 @@ ALSO_AS(open, open64);
 HOOK(int, __open_2, const char* path, int flags) { return hook_open(path, flags, 0); }
 ALSO_AS(__open_2, __open64_2);
 
-HOOK(FILE*, fopen, const char* path, const char* mode) { return NEXT(fopen)(RedirectedPath(path).get(), mode); }
+HOOK(FILE*, fopen, const char* path, const char* mode) {
+  return NEXT(fopen)(RedirectedPath(path).get(), mode);
+}
 ALSO_AS(fopen, fopen64);
 
 HOOK(DIR*, opendir, const char* path) { return NEXT(opendir)(RedirectedPath(path).get()); }
 
-HOOK(int, scandir, const char* path, dirent*** list, int (*filter)(const dirent*), int (*order)(const dirent**, const dirent**)) {
+HOOK(int, scandir, const char* path, dirent*** list, int (*filter)(const dirent*),
+     int (*order)(const dirent**, const dirent**)) {
   return NEXT(scandir)(RedirectedPath(path).get(), list, filter, order);
 }
 ALSO_AS(scandir, scandir64);
@@ -73,16 +78,23 @@ HOOK(int, access, const char* path, int mode) {
 }
 
 HOOK(int, faccessat, int directory, const char* path, int mode, int flags) {
-  return RedirectedPath(path).redirected() ? hook_access(path, mode) : NEXT(faccessat)(directory, path, mode, flags);
+  return RedirectedPath(path).redirected() ? hook_access(path, mode)
+                                           : NEXT(faccessat)(directory, path, mode, flags);
 }
 
-HOOK(int, stat, const char* path, struct stat* status) { return disguised(NEXT(stat)(RedirectedPath(path).get(), status), status); }
+HOOK(int, stat, const char* path, struct stat* status) {
+  return disguised(NEXT(stat)(RedirectedPath(path).get(), status), status);
+}
 ALSO_AS(stat, stat64);
 
-HOOK(int, lstat, const char* path, struct stat* status) { return disguised(NEXT(lstat)(RedirectedPath(path).get(), status), status); }
+HOOK(int, lstat, const char* path, struct stat* status) {
+  return disguised(NEXT(lstat)(RedirectedPath(path).get(), status), status);
+}
 ALSO_AS(lstat, lstat64);
 
-HOOK(int, fstat, int descriptor, struct stat* status) { return disguised(NEXT(fstat)(descriptor, status), status); }
+HOOK(int, fstat, int descriptor, struct stat* status) {
+  return disguised(NEXT(fstat)(descriptor, status), status);
+}
 ALSO_AS(fstat, fstat64);
 
 HOOK(int, fstatat, int directory, const char* path, struct stat* status, int flags) {
@@ -94,7 +106,9 @@ HOOK(int, statx, int directory, const char* path, int flags, unsigned mask, stru
   return NEXT(statx)(directory, RedirectedPath(path).get(), flags, mask, status);
 }
 
-HOOK(ssize_t, readlink, const char* path, char* buffer, size_t size) { return NEXT(readlink)(RedirectedPath(path).get(), buffer, size); }
+HOOK(ssize_t, readlink, const char* path, char* buffer, size_t size) {
+  return NEXT(readlink)(RedirectedPath(path).get(), buffer, size);
+}
 
 HOOK(ssize_t, __readlink_chk, const char* path, char* buffer, size_t size, size_t room) {
   return NEXT(__readlink_chk)(RedirectedPath(path).get(), buffer, size, room);
@@ -108,7 +122,8 @@ HOOK(char*, realpath, const char* path, char* buffer) {
 }
 
 HOOK(char*, __realpath_chk, const char* path, char* buffer, size_t room) {
-  return RedirectedPath(path).redirected() ? hook_realpath(path, buffer) : NEXT(__realpath_chk)(path, buffer, room);
+  return RedirectedPath(path).redirected() ? hook_realpath(path, buffer)
+                                           : NEXT(__realpath_chk)(path, buffer, room);
 }
 
 HOOK(int, ioctl, int descriptor, unsigned long request, void* argument) {
@@ -123,7 +138,8 @@ HOOK(int, ioctl, int descriptor, unsigned long request, void* argument) {
 HOOK(void*, mmap, void* place, size_t bytes, int protection, int flags, int descriptor, off_t offset) {
   File* file = (flags & MAP_ANONYMOUS) == 0 ? find_file(descriptor) : nullptr;
   // Allocators map memory before dlsym can be called.
-  if (file == nullptr) return reinterpret_cast<void*>(syscall(SYS_mmap, place, bytes, protection, flags, descriptor, offset));
+  if (file == nullptr)
+    return reinterpret_cast<void*>(syscall(SYS_mmap, place, bytes, protection, flags, descriptor, offset));
   try {
     void* view = file->mmap((flags & MAP_FIXED) != 0 ? place : nullptr, bytes, offset);
     mprotect(view, bytes, protection);

@@ -22,11 +22,14 @@ using Inode = std::pair<dev_t, ino_t>;
 bool plain_status(int directory, const char* path, struct stat& status) {
   return syscall(SYS_newfstatat, directory, path, &status, AT_EMPTY_PATH) == 0;
 }
-bool may_be_node(int descriptor, struct stat& status) { return plain_status(descriptor, "", status) && status.st_mode == kNodeMode; }
+bool may_be_node(int descriptor, struct stat& status) {
+  return plain_status(descriptor, "", status) && status.st_mode == kNodeMode;
+}
 
 // Programs may change their environment, so it is read as the library loads.
 const char* folder() {
-  static const char* const path = getenv(kFolderVariable) != nullptr ? strdup(getenv(kFolderVariable)) : nullptr;
+  static const char* const path =
+      getenv(kFolderVariable) != nullptr ? strdup(getenv(kFolderVariable)) : nullptr;
   return path;
 }
 [[gnu::constructor]] void remember_folder() { folder(); }
@@ -35,8 +38,9 @@ class Process {
  public:
   Process() {
     for (const auto& [name, minor] : kDeviceNodes) {
-      struct stat status {};
-      if (folder() != nullptr && plain_status(AT_FDCWD, fmt::format("{}/dev/dri/{}", folder(), name).c_str(), status)) {
+      struct stat status{};
+      if (folder() != nullptr &&
+          plain_status(AT_FDCWD, fmt::format("{}/dev/dri/{}", folder(), name).c_str(), status)) {
         inodes_[{status.st_dev, status.st_ino}].minor = minor;
       }
     }
@@ -58,7 +62,7 @@ class Process {
     require(!shared.engine.settings().inject.no_permission, EACCES);
     const int descriptor = memfd_create("i915", (flags & O_CLOEXEC) != 0 ? MFD_CLOEXEC : 0);
     if (descriptor < 0) throw Error(errno);
-    struct stat status {};
+    struct stat status{};
     fchmod(descriptor, kNodeMode & ~S_IFMT);
     plain_status(descriptor, "", status);
     const std::lock_guard lock(mutex_);
@@ -92,7 +96,8 @@ std::atomic<Process*> current_process = nullptr;
 
 Process& process() {
   // The engine's threads do not survive a fork, so a child starts afresh.
-  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { current_process = nullptr; });
+  [[maybe_unused]] static const int registered =
+      pthread_atfork(nullptr, nullptr, [] { current_process = nullptr; });
   Process* existing = current_process;
   if (existing != nullptr) return *existing;
   auto created = std::make_unique<Process>();
@@ -104,14 +109,17 @@ Process& process() {
 RedirectedPath::RedirectedPath(const char* path) : original_(path) {
   if (path == nullptr || path[0] != '/') return;
   const std::string_view text = path;
-  if (std::ranges::any_of(kRedirectedPaths, [&](std::string_view prefix) { return text.starts_with(prefix); }) && folder() != nullptr) {
+  if (std::ranges::any_of(kRedirectedPaths,
+                          [&](std::string_view prefix) { return text.starts_with(prefix); }) &&
+      folder() != nullptr) {
     storage_ = folder() + std::string(text);
   }
 }
 
 void hide_folder(char* path) {
   const std::string_view prefix = folder();
-  if (std::string_view(path).starts_with(prefix)) std::memmove(path, path + prefix.size(), strlen(path) - prefix.size() + 1);
+  if (std::string_view(path).starts_with(prefix))
+    std::memmove(path, path + prefix.size(), strlen(path) - prefix.size() + 1);
 }
 
 void disguise(struct stat& status) {
@@ -123,7 +131,7 @@ void disguise(struct stat& status) {
 }
 
 int open_if_node(int descriptor, int flags) {
-  struct stat status {};
+  struct stat status{};
   if (descriptor < 0 || !may_be_node(descriptor, status)) return descriptor;
   const auto entry = process().find(status);
   if (!entry) return descriptor;
@@ -139,7 +147,7 @@ int open_if_node(int descriptor, int flags) {
 }
 
 File* find_file(int descriptor) {
-  struct stat status {};
+  struct stat status{};
   if (current_process == nullptr || !may_be_node(descriptor, status)) return nullptr;
   return process().find(status).value_or(Process::Entry{}).file;
 }

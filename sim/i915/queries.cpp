@@ -29,7 +29,8 @@ int parameter(const gen::Device& device, int name) {
     case I915_PARAM_HAS_EXEC_SOFTPIN: return device.has_softpin;
     case I915_PARAM_HAS_ALIASING_PPGTT: return I915_GEM_PPGTT_FULL;
     case I915_PARAM_HAS_CONTEXT_ISOLATION: return 1 << I915_ENGINE_CLASS_RENDER;
-    case I915_PARAM_HAS_SCHEDULER: return I915_SCHEDULER_CAP_ENABLED | I915_SCHEDULER_CAP_PRIORITY | I915_SCHEDULER_CAP_PREEMPTION;
+    case I915_PARAM_HAS_SCHEDULER:
+      return I915_SCHEDULER_CAP_ENABLED | I915_SCHEDULER_CAP_PRIORITY | I915_SCHEDULER_CAP_PREEMPTION;
     case I915_PARAM_HAS_GPU_RESET: return 2;  // Of one engine.
     case I915_PARAM_MMAP_GTT_VERSION: return 4;
     case I915_PARAM_NUM_FENCES_AVAIL: return 32;
@@ -61,9 +62,13 @@ int parameter(const gen::Device& device, int name) {
 // A header, a mask of slices, a mask of subslices for each slice, and a mask of EUs for each subslice.
 std::vector<uint8_t> topology(const gen::Device& device) {
   const uint16_t subslice_ids = device.scratch_subslices_per_slice;
-  const drm_i915_query_topology_info header{
-      .max_slices = device.slices, .max_subslices = subslice_ids, .max_eus_per_subslice = 8,
-      .subslice_offset = 1, .subslice_stride = 1, .eu_offset = static_cast<uint16_t>(1 + device.slices), .eu_stride = 1};
+  const drm_i915_query_topology_info header{.max_slices = device.slices,
+                                            .max_subslices = subslice_ids,
+                                            .max_eus_per_subslice = 8,
+                                            .subslice_offset = 1,
+                                            .subslice_stride = 1,
+                                            .eu_offset = static_cast<uint16_t>(1 + device.slices),
+                                            .eu_stride = 1};
   std::vector<uint8_t> bytes(sizeof header);
   std::memcpy(bytes.data(), &header, sizeof header);
   bytes.push_back(low_bits(device.slices));
@@ -86,7 +91,8 @@ void File::version(drm_version& argument) {
 }
 
 void File::get_capability(drm_get_cap& argument) {
-  argument.value = argument.capability == DRM_CAP_SYNCOBJ || argument.capability == DRM_CAP_TIMESTAMP_MONOTONIC;
+  argument.value =
+      argument.capability == DRM_CAP_SYNCOBJ || argument.capability == DRM_CAP_TIMESTAMP_MONOTONIC;
 }
 
 void File::get_parameter(drm_i915_getparam& argument) {
@@ -104,11 +110,13 @@ void File::query(drm_i915_query& argument) {
   const std::vector<uint8_t> answer = topology(engine_.device());
   const auto length = static_cast<int32_t>(answer.size());
   for (auto& item : user_array<drm_i915_query_item>(argument.items_ptr, argument.num_items)) {
-    if (item.query_id != DRM_I915_QUERY_TOPOLOGY_INFO || item.flags != 0 || (item.length != 0 && item.length < length)) {
+    if (item.query_id != DRM_I915_QUERY_TOPOLOGY_INFO || item.flags != 0 ||
+        (item.length != 0 && item.length < length)) {
       item.length = -EINVAL;
       continue;
     }
-    if (item.length != 0) std::ranges::copy(answer, user_array<uint8_t>(item.data_ptr, answer.size()).begin());
+    if (item.length != 0)
+      std::ranges::copy(answer, user_array<uint8_t>(item.data_ptr, answer.size()).begin());
     item.length = length;
   }
 }

@@ -43,7 +43,8 @@ class GpuClock {
 
 class Watchdog {
  public:
-  explicit Watchdog(double seconds) : patience_(std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds))) {}
+  explicit Watchdog(double seconds)
+      : patience_(std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds))) {}
 
   // From the command streamer.
   void arm() {

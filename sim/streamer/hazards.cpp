@@ -8,48 +8,58 @@ namespace {
 constexpr Rule kSelectFlush{"pipeline-select-flush", "Mesa, iris_state.c: emit_pipeline_select", true};
 constexpr Rule kColorCalc{"color-calc-state", "Mesa, iris_state.c: emit_pipeline_select", true};
 constexpr Rule kBaseFlush{"base-address-flush", "Mesa, iris_state.c: flush_before_state_base_change"};
-constexpr Rule kBaseInvalidate{"base-address-invalidate", "Mesa, iris_state.c: flush_after_state_base_change", true};
+constexpr Rule kBaseInvalidate{"base-address-invalidate", "Mesa, iris_state.c: flush_after_state_base_change",
+                               true};
 constexpr Rule kL3Flush{"l3-repartition-flush", "Mesa, crocus_state.c: setup_l3_config"};
 constexpr Rule kVfeStall{"vfe-stall", "Mesa, iris_state.c: iris_upload_gpgpu_walker"};
 constexpr Rule kMediaFlush{"media-state-flush", "Skylake PRM volume 16, workaround 0243"};
 constexpr Rule kPostSyncStall{"post-sync-stall", "Skylake PRM volume 16, workaround 0673"};
 constexpr Rule kStallBit{"pipe-control-stall", "Mesa, iris_state.c: iris_emit_raw_pipe_control"};
-constexpr Rule kTextureStall{"texture-invalidate-stall", "Mesa, iris_state.c: iris_emit_raw_pipe_control", true};
-constexpr Rule kUnflushedResults{"unflushed-results", "compute-runtime, command_stream_receiver_hw_base.inl: dcFlush", true};
+constexpr Rule kTextureStall{"texture-invalidate-stall", "Mesa, iris_state.c: iris_emit_raw_pipe_control",
+                             true};
+constexpr Rule kUnflushedResults{"unflushed-results",
+                                 "compute-runtime, command_stream_receiver_hw_base.inl: dcFlush", true};
 
 }  // namespace
 
 void Hazards::pipe_control(const gen::PipeControl& command, gen::Pipeline pipeline) {
-  kStallBit.require(command.cs_stall || !(command.tlb_invalidate || command.media_state_clear || command.indirect_state_pointers_disable),
+  kStallBit.require(command.cs_stall || !(command.tlb_invalidate || command.media_state_clear ||
+                                          command.indirect_state_pointers_disable),
                     "invalidating the TLB or clearing state needs the stall bit");
   if (pipeline == gen::Pipeline::Gpgpu) {
     kPostSyncStall.require(command.post_sync == gen::PostSync::None || !running_,
                            "a post-sync write follows a walker with no stalling PIPE_CONTROL between");
-    kTextureStall.require(command.cs_stall || !command.texture_cache_invalidate, "invalidating the texture cache needs the stall bit");
+    kTextureStall.require(command.cs_stall || !command.texture_cache_invalidate,
+                          "invalidating the texture cache needs the stall bit");
   }
   if (command.cs_stall) running_ = false;
   if (command.data_cache_flush && !running_) dirty_ = false;
-  kUnflushedResults.require(command.post_sync != gen::PostSync::WriteImmediate || !dirty_,
-                            "the CPU is told that work is done while its results may still lie in the data cache");
+  kUnflushedResults.require(
+      command.post_sync != gen::PostSync::WriteImmediate || !dirty_,
+      "the CPU is told that work is done while its results may still lie in the data cache");
   if (command.state_cache_invalidate) state_stale_ = false;
   if (command.texture_cache_invalidate) textures_stale_ = false;
 
   if (drain_ == Drain::Flushed && command.texture_cache_invalidate && command.constant_cache_invalidate &&
       command.state_cache_invalidate && command.instruction_cache_invalidate) {
     drain_ = Drain::Invalidated;
-  } else if (drain_ == Drain::None && command.cs_stall && command.data_cache_flush && command.render_target_flush && command.depth_cache_flush) {
+  } else if (drain_ == Drain::None && command.cs_stall && command.data_cache_flush &&
+             command.render_target_flush && command.depth_cache_flush) {
     drain_ = Drain::Flushed;
   }
 }
 
 void Hazards::pipeline_select(gen::Pipeline pipeline) const {
-  kSelectFlush.require(drain_ == Drain::Invalidated,
-                       "it needs a stalling flush of the write caches, then a separate invalidation of the read caches");
-  kColorCalc.require(pipeline != gen::Pipeline::Gpgpu || color_calc_cleared_, "the colour calculator's state pointer was not cleared first");
+  kSelectFlush.require(
+      drain_ == Drain::Invalidated,
+      "it needs a stalling flush of the write caches, then a separate invalidation of the read caches");
+  kColorCalc.require(pipeline != gen::Pipeline::Gpgpu || color_calc_cleared_,
+                     "the colour calculator's state pointer was not cleared first");
 }
 
 void Hazards::base_address() {
-  kBaseFlush.require(!dirty_, "base addresses change after a walker with no stall and data cache flush between");
+  kBaseFlush.require(!dirty_,
+                     "base addresses change after a walker with no stall and data cache flush between");
   state_stale_ = textures_stale_ = true;
 }
 
@@ -67,7 +77,8 @@ void Hazards::require_media_state_flush() const {
 
 void Hazards::walker() {
   require_media_state_flush();
-  kBaseInvalidate.require(!state_stale_ && !textures_stale_, "the state and texture caches were not invalidated after STATE_BASE_ADDRESS");
+  kBaseInvalidate.require(!state_stale_ && !textures_stale_,
+                          "the state and texture caches were not invalidated after STATE_BASE_ADDRESS");
   running_ = dirty_ = walker_unflushed_ = true;
   drain_ = Drain::None;
 }

@@ -20,11 +20,11 @@ class Hazards {
   void require_media_state_flush() const;
 
  private:
-  bool running_ = false;            // A walker has started since the last stall.
-  bool dirty_ = false;              // A walker has started since the last stalling data cache flush.
-  bool walker_unflushed_ = false;   // The last walker still lacks its MEDIA_STATE_FLUSH.
-  bool state_stale_ = false;        // A base has moved since the state cache was invalidated.
-  bool textures_stale_ = false;     // The same for the texture cache, which holds binding tables too.
+  bool running_ = false;           // A walker has started since the last stall.
+  bool dirty_ = false;             // A walker has started since the last stalling data cache flush.
+  bool walker_unflushed_ = false;  // The last walker still lacks its MEDIA_STATE_FLUSH.
+  bool state_stale_ = false;       // A base has moved since the state cache was invalidated.
+  bool textures_stale_ = false;    // The same for the texture cache, which holds binding tables too.
   bool color_calc_cleared_ = false;
   // The steps towards a pipeline switch since the last walker.
   enum class Drain : uint8_t { None, Flushed, Invalidated } drain_ = Drain::None;

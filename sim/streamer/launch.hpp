@@ -16,9 +16,11 @@ class Launch {
   eu::Statistics run(const eu::Options& options, TextureCache& texture_cache) const;
 
  private:
-  void describe_threads(const ContextState& context, const gen::Walker& walker, const gen::InterfaceDescriptor& descriptor);
+  void describe_threads(const ContextState& context, const gen::Walker& walker,
+                        const gen::InterfaceDescriptor& descriptor);
   void describe_memory(const ContextState& context, const gen::InterfaceDescriptor& descriptor);
-  void gather_payload(const ContextState& context, const gen::Walker& walker, const gen::InterfaceDescriptor& descriptor);
+  void gather_payload(const ContextState& context, const gen::Walker& walker,
+                      const gen::InterfaceDescriptor& descriptor);
 
   const Machine& machine_;
   eu::Dispatch dispatch_;

@@ -4,6 +4,7 @@
 
 #include <set>
 #include <thread>
+#include <utility>
 
 #include "sim/streamer/hazards.hpp"
 #include "sim/streamer/launch.hpp"
@@ -14,8 +15,10 @@ namespace {
 
 constexpr Rule kUnknownCommand{"unknown-command", "Skylake PRM volume 6, \"Command Header\""};
 constexpr Rule kCommandLength{"command-length", "Skylake PRM volume 6, \"Graphics Command Formats\""};
-constexpr Rule kCommandField{"command-field", "Mesa, gen90.xml; Skylake PRM volume 6, \"User Mode Privileged Commands\""};
-constexpr Rule kMediaState{"media-state", "Ivy Bridge PRM volume 2 part 2, MEDIA_CURBE_LOAD and MEDIA_INTERFACE_DESCRIPTOR_LOAD"};
+constexpr Rule kCommandField{"command-field",
+                             "Mesa, gen90.xml; Skylake PRM volume 6, \"User Mode Privileged Commands\""};
+constexpr Rule kMediaState{
+    "media-state", "Ivy Bridge PRM volume 2 part 2, MEDIA_CURBE_LOAD and MEDIA_INTERFACE_DESCRIPTOR_LOAD"};
 constexpr Rule kBatchPrefetch{"batch-prefetch", "Mesa, intel_device_info.c: engine_class_prefetch", true};
 
 // How many walkers may overtake each other.
@@ -24,7 +27,10 @@ constexpr size_t kMaxWalkersInFlight = 16;
 class Streamer {
  public:
   Streamer(Gpu& gpu, ContextState& context, const AddressSpace& memory)
-      : gpu_(gpu), context_(context), machine_{gpu.device, memory, gpu.recorder}, generation_(gpu.device.generation) {}
+      : gpu_(gpu),
+        context_(context),
+        machine_{gpu.device, memory, gpu.recorder},
+        generation_(gpu.device.generation) {}
 
   void run(uint64_t start) {
     next_ = start;
@@ -63,7 +69,8 @@ class Streamer {
     const uint32_t header = command_.dwords[0];
     try {
       const bool known = gen::visit_command(header, [&]<class Layout>(Layout) { execute(decode<Layout>()); });
-      kUnknownCommand.require(known || gen::is_3d_state(header), "the virtual GPU does not know this command");
+      kUnknownCommand.require(known || gen::is_3d_state(header),
+                              "the virtual GPU does not know this command");
     } catch (Fault& fault) {
       if (!blamed_) fault.add("command", describe(command_));
       throw;
@@ -86,14 +93,17 @@ class Streamer {
   }
 
   [[nodiscard]] uint32_t load(uint64_t address, std::string_view what) const {
-    return __atomic_load_n(reinterpret_cast<const uint32_t*>(machine_.memory.readable(address, 4, what)), __ATOMIC_ACQUIRE);
+    return __atomic_load_n(reinterpret_cast<const uint32_t*>(machine_.memory.readable(address, 4, what)),
+                           __ATOMIC_ACQUIRE);
   }
 
   // The CPU may be polling the place, and must then see all that came before.
   template <class Word>
   void store(uint64_t address, Word value) {
     kCommandField.require(address % sizeof value == 0, "a 64-bit write is not aligned");
-    __atomic_store_n(reinterpret_cast<Word*>(machine_.memory.writable(address, sizeof value, "its destination")), value, __ATOMIC_RELEASE);
+    __atomic_store_n(
+        reinterpret_cast<Word*>(machine_.memory.writable(address, sizeof value, "its destination")), value,
+        __ATOMIC_RELEASE);
   }
 
   // Only the walkers after a timestamp pay for the timing model.
@@ -103,19 +113,22 @@ class Streamer {
   }
 
   uint32_t read_register(uint32_t offset) {
-    if (offset == gen::kTimestampRegister || offset == gen::kContextTimestampRegister) return read_timestamp();
+    if (offset == gen::kTimestampRegister || offset == gen::kContextTimestampRegister)
+      return read_timestamp();
     if (offset == gen::kTimestampRegister + 4) return read_timestamp() >> 32;
     return context_.registers.read(offset);
   }
 
   void write_register(uint32_t offset, uint32_t value) {
     gpu_.recorder.register_write(offset, value);
-    if (offset == gen::L3Control::kOffset && value != context_.registers.read(offset)) hazards_.repartition_l3();
+    if (offset == gen::L3Control::kOffset && value != context_.registers.read(offset))
+      hazards_.repartition_l3();
     context_.registers.write(offset, value);
   }
 
   void check_prefetch() const {
-    kBatchPrefetch.require(machine_.memory.holds(next_ + gen::kCommandPrefetchBytes - 1, 1), "the command streamer reads 512 bytes ahead, past the batch's object");
+    kBatchPrefetch.require(machine_.memory.holds(next_ + gen::kCommandPrefetchBytes - 1, 1),
+                           "the command streamer reads 512 bytes ahead, past the batch's object");
   }
 
   void execute(const gen::Noop& /*command*/) {}
@@ -141,12 +154,21 @@ class Streamer {
   }
 
   void execute(const gen::LoadRegisterImmediate& /*command*/) {
-    for (size_t i = 1; i < command_.dwords.size(); i += 2) write_register(command_.dwords[i], command_.dwords[i + 1]);
+    for (size_t i = 1; i < command_.dwords.size(); i += 2)
+      write_register(command_.dwords[i], command_.dwords[i + 1]);
   }
-  void execute(const gen::LoadRegisterMemory& command) { write_register(command.offset, load(command.address, "its source")); }
-  void execute(const gen::LoadRegisterRegister& command) { write_register(command.destination, read_register(command.source)); }
-  void execute(const gen::StoreRegisterMemory& command) { store(command.address, read_register(command.offset)); }
-  void execute(const gen::CopyMemory& command) { store(command.destination, load(command.source, "its source")); }
+  void execute(const gen::LoadRegisterMemory& command) {
+    write_register(command.offset, load(command.address, "its source"));
+  }
+  void execute(const gen::LoadRegisterRegister& command) {
+    write_register(command.destination, read_register(command.source));
+  }
+  void execute(const gen::StoreRegisterMemory& command) {
+    store(command.address, read_register(command.offset));
+  }
+  void execute(const gen::CopyMemory& command) {
+    store(command.destination, load(command.source, "its source"));
+  }
 
   void execute(const gen::StoreDataImmediate& command) {
     if (command.qword) return store(command.address, command.value);
@@ -154,10 +176,13 @@ class Streamer {
   }
 
   void execute(const gen::SemaphoreWait& command) {
-    kCommandField.require(command.polling && command.comparison <= gen::SemaphoreWait::Comparison::NotEqual, "only polling with a defined comparison is modelled");
+    kCommandField.require(command.polling && command.comparison <= gen::SemaphoreWait::Comparison::NotEqual,
+                          "only polling with a defined comparison is modelled");
     const auto satisfied = [&] {
       const auto order = load(command.address, "the semaphore") <=> command.value;
-      return std::array{order > 0, order >= 0, order < 0, order <= 0, order == 0, order != 0}[static_cast<size_t>(command.comparison)];
+      return std::array{
+          order > 0, order >= 0, order < 0, order <= 0, order == 0, order != 0}[static_cast<size_t>(
+          command.comparison)];
     };
     if (satisfied()) return;
     finish_walkers();
@@ -175,7 +200,9 @@ class Streamer {
     switch (command.post_sync) {
       case gen::PostSync::None: break;
       case gen::PostSync::WriteImmediate: store(command.address, command.value); break;
-      case gen::PostSync::WriteDepthCount: store(command.address, uint64_t{0}); break;  // Nothing is ever drawn.
+      case gen::PostSync::WriteDepthCount:
+        store(command.address, uint64_t{0});
+        break;  // Nothing is ever drawn.
       case gen::PostSync::WriteTimestamp: store(command.address, read_timestamp()); break;
     }
   }
@@ -199,7 +226,8 @@ class Streamer {
     move(context_.surface, command.surface_modify, command.surface_base, command.surface_mocs);
     move(context_.dynamic, command.dynamic_modify, command.dynamic_base, command.dynamic_mocs);
     move(context_.indirect, command.indirect_modify, command.indirect_base, command.indirect_mocs);
-    move(context_.instruction, command.instruction_modify, command.instruction_base, command.instruction_mocs);
+    move(context_.instruction, command.instruction_modify, command.instruction_base,
+         command.instruction_mocs);
     resize(context_.general, command.general_size_modify, command.general_pages);
     resize(context_.dynamic, command.dynamic_size_modify, command.dynamic_pages);
     resize(context_.indirect, command.indirect_size_modify, command.indirect_pages);
@@ -225,14 +253,18 @@ class Streamer {
   uint64_t locate_media_state(uint32_t offset, uint32_t bytes) {
     hazards_.require_media_state_flush();
     kMediaState.require(context_.vfe.has_value(), "it comes before any MEDIA_VFE_STATE");
-    kMediaState.require(offset % gen::InterfaceDescriptor::kAlignment == 0, "its data is not aligned to 64 bytes");
-    kMediaState.require(bytes != 0 && bytes % gen::kRegisterBytes == 0, "its length is not a positive multiple of 32");
+    kMediaState.require(offset % gen::InterfaceDescriptor::kAlignment == 0,
+                        "its data is not aligned to 64 bytes");
+    kMediaState.require(bytes != 0 && bytes % gen::kRegisterBytes == 0,
+                        "its length is not a positive multiple of 32");
     return context_.dynamic.address(offset, bytes);
   }
 
   void execute(const gen::CurbeLoad& command) {
-    const uint8_t* data = machine_.memory.readable(locate_media_state(command.offset, command.bytes), command.bytes, "the CURBE data");
-    kMediaState.require(command.bytes <= context_.vfe->curbe_registers * gen::kRegisterBytes, "it is larger than the CURBE that MEDIA_VFE_STATE allocated");
+    const uint8_t* data = machine_.memory.readable(locate_media_state(command.offset, command.bytes),
+                                                   command.bytes, "the CURBE data");
+    kMediaState.require(command.bytes <= context_.vfe->curbe_registers * gen::kRegisterBytes,
+                        "it is larger than the CURBE that MEDIA_VFE_STATE allocated");
     context_.curbe.assign(data, data + command.bytes);
   }
 
@@ -257,20 +289,25 @@ class Streamer {
   void finish_walkers() {
     std::vector<eu::Statistics> results(walkers_.size());
     for (size_t i = walkers_.size(); gpu_.settings.execute && i-- > 0;) results[i] = run_walker(walkers_[i]);
-    for (size_t i = 0; i < walkers_.size(); ++i) gpu_.recorder.dispatch(walkers_[i].launch.dispatch(), results[i]);
+    for (size_t i = 0; i < walkers_.size(); ++i)
+      gpu_.recorder.dispatch(walkers_[i].launch.dispatch(), results[i]);
     walkers_.clear();
   }
 
   eu::Statistics run_walker(const StartedWalker& walker) {
     const Settings& settings = gpu_.settings;
-    const eu::Options options{.seed = settings.seed, .timing = walker.timed || !settings.stats_path.empty(), .profile = settings.profile,
-                              .log_forms = !settings.forms_path.empty(), .cancel = &gpu_.watchdog.expired()};
+    const eu::Options options{.seed = settings.seed,
+                              .timing = walker.timed || !settings.stats_path.empty(),
+                              .profile = settings.profile,
+                              .log_forms = !settings.forms_path.empty(),
+                              .cancel = &gpu_.watchdog.expired()};
     // A batch that goes round in a circle makes no progress, however many kernels it runs.
     if (!looping_) gpu_.watchdog.feed();
     try {
       eu::Statistics statistics = walker.launch.run(options, texture_cache_);
       if (statistics.cancelled) {
-        throw Hang(fmt::format("the kernel launched at {:#x} ran for over {} s (see --watchdog)", walker.command.address, settings.watchdog_seconds));
+        throw Hang(fmt::format("the kernel launched at {:#x} ran for over {} s (see --watchdog)",
+                               walker.command.address, settings.watchdog_seconds));
       }
       gpu_.clock.advance(1e3 * static_cast<double>(statistics.cycles) / kClockMhz);
       return statistics;

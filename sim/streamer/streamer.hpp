@@ -12,7 +12,11 @@ namespace cruller::sim {
 // What all batches share.
 struct Gpu {
   explicit Gpu(const Settings& chosen)
-      : settings(chosen), device(*gen::find_device(chosen.pci_id)), recorder(settings), clock(device), watchdog(chosen.watchdog_seconds) {}
+      : settings(chosen),
+        device(*gen::find_device(chosen.pci_id)),
+        recorder(settings),
+        clock(device),
+        watchdog(chosen.watchdog_seconds) {}
 
   const Settings settings;
   const gen::Device& device;

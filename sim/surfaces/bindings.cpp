@@ -57,10 +57,13 @@ Color size_of(const Image& image, uint32_t level) {
 // Media block messages take the width field to count dwords, whatever the format.
 struct MediaSurface {
   explicit MediaSurface(const Image& surface)
-      : image(surface), width(4 * (surface.state().width_minus_1 + 1)), height(surface.state().height_minus_1 + 1) {}
+      : image(surface),
+        width(4 * (surface.state().width_minus_1 + 1)),
+        height(surface.state().height_minus_1 + 1) {}
 
   [[nodiscard]] uint8_t& byte(int64_t x, int64_t y, bool write) const {
-    return *image.bytes(x + image.state().x_offset_div_4 * 16, y + image.state().y_offset_div_4 * 4, 1, write);
+    return *image.bytes(x + image.state().x_offset_div_4 * 16, y + image.state().y_offset_div_4 * 4, 1,
+                        write);
   }
 
   const Image& image;
@@ -72,8 +75,10 @@ struct MediaSurface {
 
 gen::SurfaceState Bindings::surface_state(unsigned index) const {
   const Heap& heap = tables_.surface_heap;
-  const auto entry = machine_.read_state<gen::BindingTableEntry>(heap.address(tables_.binding_table + 4 * index, 4));
-  const auto state = machine_.read_state<gen::SurfaceState>(heap.address(entry.surface_state, gen::SurfaceState::kAlignment));
+  const auto entry =
+      machine_.read_state<gen::BindingTableEntry>(heap.address(tables_.binding_table + 4 * index, 4));
+  const auto state = machine_.read_state<gen::SurfaceState>(
+      heap.address(entry.surface_state, gen::SurfaceState::kAlignment));
   if (state.type != SurfaceType::Null) check_cached(state.mocs, "a surface");
   return state;
 }
@@ -82,31 +87,42 @@ eu::BufferSurface Bindings::buffer_surface(unsigned index) const {
   return on_surface(index, [&]() -> eu::BufferSurface {
     const gen::SurfaceState state = surface_state(index);
     if (state.type == SurfaceType::Null) return {};
-    kSurfaceState.require(state.type == SurfaceType::Buffer, "an untyped message names a surface that is not a buffer");
+    kSurfaceState.require(state.type == SurfaceType::Buffer,
+                          "an untyped message names a surface that is not a buffer");
     kSurfaceState.require(state.tiling == gen::Tiling::Linear, "a buffer is tiled");
     if (state.format == gen::SurfaceFormat::Raw) {
       kSurfaceState.require(state.pitch_minus_1 == 0, "the pitch of a raw buffer is not 1");
-      kSurfaceState.require(state.buffer_elements() % 4 == 0, "the size of a raw buffer is not a multiple of 4");
+      kSurfaceState.require(state.buffer_elements() % 4 == 0,
+                            "the size of a raw buffer is not a multiple of 4");
       kSurfaceState.require(state.address % 4 == 0, "a raw buffer is not aligned to 4 bytes");
     }
-    return {.address = state.address, .size = state.buffer_elements() * (state.pitch_minus_1 + 1), .cached = state.mocs != gen::kMocsUncached};
+    return {.address = state.address,
+            .size = state.buffer_elements() * (state.pitch_minus_1 + 1),
+            .cached = state.mocs != gen::kMocsUncached};
   });
 }
 
 void Bindings::check_use(const Image& image, Use use) const {
   const gen::SurfaceState& state = image.state();
-  if (use == Use::Media) return kSurfaceState.require(state.type == SurfaceType::Image2D, "a media block message needs a 2D surface");
+  if (use == Use::Media)
+    return kSurfaceState.require(state.type == SurfaceType::Image2D,
+                                 "a media block message needs a 2D surface");
   const uint32_t bytes = image.format().bytes();
-  kSurfaceState.require(image.dimensions() == 1 || (state.width_minus_1 + 1) * bytes <= state.pitch_minus_1 + 1, "a row is longer than the pitch");
+  kSurfaceState.require(
+      image.dimensions() == 1 || (state.width_minus_1 + 1) * bytes <= state.pitch_minus_1 + 1,
+      "a row is longer than the pitch");
   if (use == Use::Sample) return texture_cache_.fill(image);
 
-  kSurfaceState.require(state.address % bytes == 0 && (image.dimensions() == 1 || (state.pitch_minus_1 + 1) % bytes == 0),
-          "the address or pitch of a typed surface is not a multiple of its texel");
+  kSurfaceState.require(
+      state.address % bytes == 0 && (image.dimensions() == 1 || (state.pitch_minus_1 + 1) % bytes == 0),
+      "the address or pitch of a typed surface is not a multiple of its texel");
   kSurfaceState.require(state.type == SurfaceType::Buffer || state.view_extent_minus_1 == state.depth_minus_1,
-          "the view extent of a typed surface differs from its depth");
+                        "the view extent of a typed surface differs from its depth");
   const gen::Generation generation = machine_.device.generation;
   if (use == Use::TypedRead ? !image.format().can_read(generation) : !image.format().can_write(generation)) {
-    violate(kTypedFormat, fmt::format("the data port cannot {} format {}", use == Use::TypedRead ? "read" : "write", static_cast<unsigned>(state.format)));
+    violate(kTypedFormat,
+            fmt::format("the data port cannot {} format {}", use == Use::TypedRead ? "read" : "write",
+                        static_cast<unsigned>(state.format)));
   }
 }
 
@@ -124,12 +140,14 @@ const std::optional<Image>& Bindings::image(unsigned index, Use use) const {
 Sampler Bindings::read_sampler(uint32_t table, unsigned index) const {
   constexpr uint32_t kBytes = sizeof(gen::Dwords<gen::SamplerState>);
   const Heap& heap = tables_.dynamic_heap;
-  Sampler sampler{machine_.read_state<gen::SamplerState>(heap.address(uint64_t{table} + index * kBytes, kBytes))};
+  Sampler sampler{
+      machine_.read_state<gen::SamplerState>(heap.address(uint64_t{table} + index * kBytes, kBytes))};
   const gen::SamplerState& state = sampler.state;
   constexpr auto kBorder = gen::AddressMode::ClampToBorder;
   if (state.address_x == kBorder || state.address_y == kBorder || state.address_z == kBorder) {
     const uint64_t address = heap.address(state.border_color, sizeof(Color));
-    std::memcpy(sampler.border.data(), machine_.memory.readable(address, sizeof(Color), "the border colour"), sizeof(Color));
+    std::memcpy(sampler.border.data(), machine_.memory.readable(address, sizeof(Color), "the border colour"),
+                sizeof(Color));
   }
   return sampler;
 }
@@ -153,18 +171,22 @@ void Bindings::sample(const eu::SampleRequest& request, eu::Texels& result) cons
   check_sampler(sampler, *surface);
   gather(request.mask, result, [&](unsigned lane) {
     const auto real = [&](const eu::Lanes& lanes) { return std::bit_cast<float>(lanes[lane]); };
-    return sim::sample(sampler, *surface, {real(request.u), real(request.v), real(request.r)}, real(request.lod), request.offset);
+    return sim::sample(sampler, *surface, {real(request.u), real(request.v), real(request.r)},
+                       real(request.lod), request.offset);
   });
 }
 
 void Bindings::typed_read(const eu::TexelAddresses& where, eu::Texels& result) const {
   const std::optional<Image>& surface = image(where.surface, Use::TypedRead);
   gather(where.mask, result, [&](unsigned lane) {
-    return surface ? load(*surface, surface->position(where.u[lane], where.v[lane], where.r[lane]), where.lod[lane]) : Color{};
+    return surface ? load(*surface, surface->position(where.u[lane], where.v[lane], where.r[lane]),
+                          where.lod[lane])
+                   : Color{};
   });
 }
 
-void Bindings::typed_write(const eu::TexelAddresses& where, unsigned channels, const eu::Texels& texels) const {
+void Bindings::typed_write(const eu::TexelAddresses& where, unsigned channels,
+                           const eu::Texels& texels) const {
   const std::optional<Image>& surface = image(where.surface, Use::TypedWrite);
   if (!surface) return;
   for_each_lane(where.mask, [&](unsigned lane) {
@@ -194,7 +216,8 @@ void Bindings::media_read(const eu::MediaBlock& block, std::span<uint8_t> data) 
     for (unsigned column = 0; column < block.width; ++column) {
       const int64_t x = int64_t{block.x} + column;
       const int64_t within = x & (texel - 1);
-      data[row * block.pitch + column] = surface.byte(std::clamp<int64_t>(x - within, 0, surface.width - texel) + within, y, false);
+      data[row * block.pitch + column] =
+          surface.byte(std::clamp<int64_t>(x - within, 0, surface.width - texel) + within, y, false);
     }
   }
 }
@@ -207,7 +230,8 @@ void Bindings::media_write(const eu::MediaBlock& block, std::span<const uint8_t>
     for (unsigned column = 0; column < block.width; ++column) {
       const int64_t x = int64_t{block.x} + column;
       const int64_t y = int64_t{block.y} + row;
-      if (x >= 0 && x < surface.width && y >= 0 && y < surface.height) surface.byte(x, y, true) = data[row * block.pitch + column];
+      if (x >= 0 && x < surface.width && y >= 0 && y < surface.height)
+        surface.byte(x, y, true) = data[row * block.pitch + column];
     }
   }
 }

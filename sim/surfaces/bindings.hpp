@@ -27,7 +27,8 @@ class Bindings final : public eu::Environment {
   eu::BufferSurface buffer_surface(unsigned index) const override;
   void sample(const eu::SampleRequest& request, eu::Texels& result) const override;
   void typed_read(const eu::TexelAddresses& where, eu::Texels& result) const override;
-  void typed_write(const eu::TexelAddresses& where, unsigned channels, const eu::Texels& texels) const override;
+  void typed_write(const eu::TexelAddresses& where, unsigned channels,
+                   const eu::Texels& texels) const override;
   uint32_t* atomic_texel(const eu::TexelAddresses& where, unsigned lane) const override;
   void media_read(const eu::MediaBlock& block, std::span<uint8_t> data) const override;
   void media_write(const eu::MediaBlock& block, std::span<const uint8_t> data) const override;

@@ -13,51 +13,69 @@ using gen::Tiling;
 constexpr uint32_t kLevelAlignment1D = 64;
 
 const gen::FormatInfo& format_of(const gen::SurfaceState& state) {
-  kSurfaceState.require(state.format != gen::SurfaceFormat::Raw, "only untyped messages can reach a raw surface");
+  kSurfaceState.require(state.format != gen::SurfaceFormat::Raw,
+                        "only untyped messages can reach a raw surface");
   const gen::FormatInfo* format = gen::find_format(state.format);
-  if (format == nullptr) throw Fault(kSurfaceState, fmt::format("format {} is not modelled", static_cast<unsigned>(state.format)));
+  if (format == nullptr)
+    throw Fault(kSurfaceState, fmt::format("format {} is not modelled", static_cast<unsigned>(state.format)));
   return *format;
 }
 
-uint32_t align_up(uint32_t value, uint32_t alignment) { return (value + alignment - 1) / alignment * alignment; }
+uint32_t align_up(uint32_t value, uint32_t alignment) {
+  return (value + alignment - 1) / alignment * alignment;
+}
 
 }  // namespace
 
 Image::Image(const gen::SurfaceState& state, const AddressSpace& memory)
-    : state_(state), format_(format_of(state)), codec_(format_), memory_(memory), object_(memory.find(state.address)),
-      dimensions_(state.type == SurfaceType::Image3D ? 3 : state.type == SurfaceType::Image2D ? 2 : 1),
-      texel_bytes_(format_.bytes()), selects_{state.red, state.green, state.blue, state.alpha} {
+    : state_(state),
+      format_(format_of(state)),
+      codec_(format_),
+      memory_(memory),
+      object_(memory.find(state.address)),
+      dimensions_(state.type == SurfaceType::Image3D   ? 3
+                  : state.type == SurfaceType::Image2D ? 2
+                                                       : 1),
+      texel_bytes_(format_.bytes()),
+      selects_{state.red, state.green, state.blue, state.alpha} {
   check();
   lay_out_levels();
 }
 
 void Image::check() const {
   const uint32_t pitch = state_.pitch_minus_1 + 1;
-  kSurfaceState.require(state_.type <= SurfaceType::Image3D || state_.type == SurfaceType::Buffer, "its type is not modelled");
+  kSurfaceState.require(state_.type <= SurfaceType::Image3D || state_.type == SurfaceType::Buffer,
+                        "its type is not modelled");
   kSurfaceState.require(state_.log2_samples == 0 && state_.auxiliary_mode == 0 && state_.tiling != Tiling::W,
-          "multisampled, compressed and stencil surfaces are not modelled");
+                        "multisampled, compressed and stencil surfaces are not modelled");
   for (const ChannelSelect select : selects_) {
-    kSurfaceState.require(select <= ChannelSelect::One || select >= ChannelSelect::Red, "a channel select is reserved");
+    kSurfaceState.require(select <= ChannelSelect::One || select >= ChannelSelect::Red,
+                          "a channel select is reserved");
   }
   if (state_.tiling == Tiling::Linear) {
-    kSurfaceState.require(state_.x_offset_div_4 == 0 && state_.y_offset_div_4 == 0, "a linear surface has an X or Y offset");
+    kSurfaceState.require(state_.x_offset_div_4 == 0 && state_.y_offset_div_4 == 0,
+                          "a linear surface has an X or Y offset");
   } else {
     kSurfaceState.require(dimensions_ > 1, "a buffer or 1D surface is tiled");
     kSurfaceState.require(state_.address % gen::kPageBytes == 0, "a tiled surface does not start on a page");
-    kSurfaceState.require(pitch % gen::tile_shape(state_.tiling).row_bytes == 0, "the pitch is not a whole number of tiles");
+    kSurfaceState.require(pitch % gen::tile_shape(state_.tiling).row_bytes == 0,
+                          "the pitch is not a whole number of tiles");
   }
   if (state_.type == SurfaceType::Buffer) {
     kSurfaceState.require(state_.address % texel_bytes_ == 0, "a buffer is not aligned to its elements");
     kSurfaceState.require(state_.buffer_elements() <= 1 << 27, "a typed buffer has more than 2^27 elements");
     return;
   }
-  kSurfaceState.require(state_.type != SurfaceType::Image1D || state_.height_minus_1 == 0, "a 1D surface has a height");
+  kSurfaceState.require(state_.type != SurfaceType::Image1D || state_.height_minus_1 == 0,
+                        "a 1D surface has a height");
   if (dimensions_ > 1) {
-    kSurfaceState.require(state_.horizontal_alignment >= gen::SurfaceAlignment::Texels4 && state_.vertical_alignment >= gen::SurfaceAlignment::Texels4,
-            "an alignment is reserved");
+    kSurfaceState.require(state_.horizontal_alignment >= gen::SurfaceAlignment::Texels4 &&
+                              state_.vertical_alignment >= gen::SurfaceAlignment::Texels4,
+                          "an alignment is reserved");
   }
   const uint32_t slice_extent = dimensions_ == 1 ? state_.width_minus_1 : state_.height_minus_1;
-  kSurfaceState.require(state_.depth_minus_1 == 0 || state_.slice_pitch_div_4 * 4 > slice_extent, "its slices overlap");
+  kSurfaceState.require(state_.depth_minus_1 == 0 || state_.slice_pitch_div_4 * 4 > slice_extent,
+                        "its slices overlap");
 }
 
 // In 1D the levels lie in a row. Otherwise level 1 lies below level 0, and the rest in a column to its right.
@@ -67,7 +85,8 @@ void Image::lay_out_levels() {
     return;
   }
   Level level{.size = {state_.width_minus_1 + 1, state_.height_minus_1 + 1, state_.depth_minus_1 + 1},
-              .x = state_.x_offset_div_4 * 4, .y = state_.y_offset_div_4 * 4};
+              .x = state_.x_offset_div_4 * 4,
+              .y = state_.y_offset_div_4 * 4};
   for (uint32_t index = 0; index <= state_.min_level + state_.mip_count; ++index) {
     if (index >= state_.min_level) levels_.push_back(level);
     if (dimensions_ == 1) {
@@ -86,8 +105,10 @@ std::span<const uint8_t> Image::contents() const {
   const Position& size = levels_[0].size;
   const uint64_t slices_before = uint64_t{state_.first_slice + size[2] - 1} * state_.slice_pitch_div_4 * 4;
   const uint64_t end = dimensions_ == 1
-          ? (slices_before + size[0]) * texel_bytes_
-          : gen::surface_offset(state_.tiling, state_.pitch_minus_1 + 1, size[0] * texel_bytes_ - 1, slices_before + size[1] - 1) + 1;
+                           ? (slices_before + size[0]) * texel_bytes_
+                           : gen::surface_offset(state_.tiling, state_.pitch_minus_1 + 1,
+                                                 size[0] * texel_bytes_ - 1, slices_before + size[1] - 1) +
+                                 1;
   const uint64_t start = state_.address - object_.address;
   return {object_.host + start, std::min(end, object_.size - start)};
 }
@@ -105,10 +126,12 @@ uint8_t* Image::texel(const Level& level, const Position& at, bool write) const 
 }
 
 uint8_t* Image::bytes(uint32_t x, uint64_t y, uint32_t count, bool write) const {
-  const uint64_t address = state_.address + gen::surface_offset(state_.tiling, state_.pitch_minus_1 + 1, x, y);
+  const uint64_t address =
+      state_.address + gen::surface_offset(state_.tiling, state_.pitch_minus_1 + 1, x, y);
   const uint64_t offset = address - object_.address;
   if (offset + count <= object_.size && (object_.writable || !write)) return object_.host + offset;
-  return write ? memory_.writable(address, count, "a texel") : const_cast<uint8_t*>(memory_.readable(address, count, "a texel"));
+  return write ? memory_.writable(address, count, "a texel")
+               : const_cast<uint8_t*>(memory_.readable(address, count, "a texel"));
 }
 
 Color Image::swizzle(const Color& stored) const {

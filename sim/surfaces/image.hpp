@@ -22,7 +22,9 @@ class Image {
     uint32_t x = 0;  // Of its corner inside a slice.
     uint32_t y = 0;
 
-    [[nodiscard]] bool contains(const Position& at) const { return at[0] < size[0] && at[1] < size[1] && at[2] < size[2]; }
+    [[nodiscard]] bool contains(const Position& at) const {
+      return at[0] < size[0] && at[1] < size[1] && at[2] < size[2];
+    }
   };
 
   // Faults on a state that the manual forbids or that is not modelled.

@@ -16,7 +16,8 @@ using TexelOffset = std::array<int, 3>;
 void check_sampler(const Sampler& sampler, const Image& image);
 
 // `coordinates` are u, v and r, as a message carries them.
-Color sample(const Sampler& sampler, const Image& image, const std::array<float, 3>& coordinates, float lod, const TexelOffset& offset);
+Color sample(const Sampler& sampler, const Image& image, const std::array<float, 3>& coordinates, float lod,
+             const TexelOffset& offset);
 
 // One texel, unfiltered. Outside the surface, the channels that the format has read zero.
 Color load(const Image& image, const Position& at, uint32_t level);

@@ -12,7 +12,9 @@ using gen::ChannelType;
 
 uint32_t bits_of(float value) { return std::bit_cast<uint32_t>(value); }
 uint32_t all_ones(unsigned bits) { return ~0U >> (32 - bits); }
-int32_t sign_extend(uint32_t value, unsigned bits) { return static_cast<int32_t>(value << (32 - bits)) >> (32 - bits); }
+int32_t sign_extend(uint32_t value, unsigned bits) {
+  return static_cast<int32_t>(value << (32 - bits)) >> (32 - bits);
+}
 
 // Which of red, green, blue and alpha a stored channel feeds.
 unsigned outputs_of(char channel) {
@@ -34,11 +36,14 @@ uint32_t widen(uint32_t raw, unsigned bits, ChannelType type) {
     case ChannelType::Sint: return sign_extend(raw, bits);
     case ChannelType::Unorm: return bits_of(static_cast<float>(raw) / largest);
     case ChannelType::Snorm:
-      return bits_of(std::max(static_cast<float>(sign_extend(raw, bits)) / static_cast<float>(all_ones(bits - 1)), -1.0F));
-    case ChannelType::Float: return bits == 32 ? raw : bits_of(std::bit_cast<_Float16>(static_cast<uint16_t>(raw)));
+      return bits_of(std::max(
+          static_cast<float>(sign_extend(raw, bits)) / static_cast<float>(all_ones(bits - 1)), -1.0F));
+    case ChannelType::Float:
+      return bits == 32 ? raw : bits_of(std::bit_cast<_Float16>(static_cast<uint16_t>(raw)));
     case ChannelType::Srgb: {
       const double encoded = raw / double{largest};
-      return bits_of(static_cast<float>(encoded <= 0.04045 ? encoded / 12.92 : std::pow((encoded + 0.055) / 1.055, 2.4)));
+      return bits_of(static_cast<float>(encoded <= 0.04045 ? encoded / 12.92
+                                                           : std::pow((encoded + 0.055) / 1.055, 2.4)));
     }
   }
   return 0;
@@ -47,12 +52,15 @@ uint32_t widen(uint32_t raw, unsigned bits, ChannelType type) {
 uint32_t narrow(uint32_t value, unsigned bits, ChannelType type) {
   const auto real = std::bit_cast<float>(value);
   const auto scale = [&](double lowest, uint32_t largest) {
-    return std::isnan(real) ? 0 : static_cast<uint32_t>(std::lrint(std::clamp<double>(real, lowest, 1) * largest));
+    return std::isnan(real)
+               ? 0
+               : static_cast<uint32_t>(std::lrint(std::clamp<double>(real, lowest, 1) * largest));
   };
   const auto largest_signed = static_cast<int32_t>(all_ones(bits) >> 1);
   switch (type) {
     case ChannelType::Uint: return std::min(value, all_ones(bits));
-    case ChannelType::Sint: return std::clamp(static_cast<int32_t>(value), -largest_signed - 1, largest_signed);
+    case ChannelType::Sint:
+      return std::clamp(static_cast<int32_t>(value), -largest_signed - 1, largest_signed);
     case ChannelType::Snorm: return scale(-1, largest_signed);
     case ChannelType::Float: return bits == 32 ? value : std::bit_cast<uint16_t>(static_cast<_Float16>(real));
     default: return scale(0, all_ones(bits));  // No data port writes sRGB.
@@ -102,7 +110,8 @@ void TexelCodec::encode(const Color& color, unsigned mask, uint8_t* texel) const
     const auto [shift, bits, type] = channels_[i];
     if (bits == 0 || (mask >> i & 1) == 0) continue;
     uint32_t& dword = dwords[shift / 32];
-    dword = (dword & ~(all_ones(bits) << shift % 32)) | (narrow(color[i], bits, type) & all_ones(bits)) << shift % 32;
+    dword = (dword & ~(all_ones(bits) << shift % 32)) | (narrow(color[i], bits, type) & all_ones(bits))
+                                                            << shift % 32;
   }
   copy_texel(texel, dwords.data(), bytes_);
 }

@@ -1,0 +1,164 @@
+"""Other people's drivers compute right answers on the virtual GPU.
+
+Run under cruller-sim, with OCL_ICD_VENDORS naming the driver. The references are NumPy's.
+"""
+
+import itertools
+
+import numpy as np
+import pyopencl as cl
+import pytest
+
+SOURCE = """
+kernel void add(global const float* a, global const float* b, global float* sum) {
+  size_t i = get_global_id(0);
+  sum[i] = a[i] + b[i];
+}
+
+kernel void reverse_groups(global const int* in, global int* out) {
+  local int tile[64];
+  tile[get_local_id(0)] = in[get_global_id(0)];
+  barrier(CLK_LOCAL_MEM_FENCE);
+  out[get_global_id(0)] = tile[63 - get_local_id(0)];
+}
+
+kernel void histogram(global const int* in, global int* bins) { atomic_inc(&bins[in[get_global_id(0)] & 15]); }
+
+kernel void private_table(global const int* in, global int* out) {
+  int table[300];
+  int seed = in[get_global_id(0)];
+  for (int i = 0; i < 300; ++i) table[i * 7 % 300] = seed + i;
+  out[get_global_id(0)] = table[seed % 300];
+}
+"""
+
+IMAGE_SOURCE = """
+kernel void sample(read_only image2d_t image, sampler_t sampler, global const float2* at, global float4* out) {
+  out[get_global_id(0)] = read_imagef(image, sampler, at[get_global_id(0)]);
+}
+
+kernel void sample_volume(read_only image3d_t image, sampler_t sampler, global const float4* at,
+                          global float4* out) {
+  out[get_global_id(0)] = read_imagef(image, sampler, at[get_global_id(0)]);
+}
+
+kernel void store(global const float4* in, write_only image2d_t image) {
+  int2 at = (int2)(get_global_id(0), get_global_id(1));
+  write_imagef(image, at, in[at.y * get_global_size(0) + at.x]);
+}
+"""
+
+RNG = np.random.default_rng(1)
+RGBA8 = cl.ImageFormat(cl.channel_order.RGBA, cl.channel_type.UNORM_INT8)
+
+
+class Gpu:
+    def __init__(self, source):
+        self.context = cl.Context(cl.get_platforms()[0].get_devices(cl.device_type.GPU))
+        self.queue = cl.CommandQueue(self.context)
+        self.program = cl.Program(self.context, source).build(cache_dir=False)
+
+    def buffer(self, array):
+        return cl.Buffer(self.context, cl.mem_flags.COPY_HOST_PTR, hostbuf=array)
+
+    def run(self, name, size, inputs, like, group=None):
+        """Runs a kernel whose last argument is its output."""
+        arguments = [self.buffer(each) if isinstance(each, np.ndarray) else each for each in inputs]
+        result = np.zeros_like(like)
+        output = self.buffer(result)
+        cl.Kernel(self.program, name)(self.queue, (size,), group, *arguments, output)
+        cl.enqueue_copy(self.queue, result, output)
+        return result
+
+    def image(self, texels):
+        flags = cl.mem_flags.READ_ONLY | cl.mem_flags.COPY_HOST_PTR
+        return cl.Image(self.context, flags, RGBA8, shape=texels.shape[-2::-1], hostbuf=texels)
+
+
+@pytest.fixture(scope="module")
+def gpu():
+    return Gpu(SOURCE)
+
+
+@pytest.fixture(scope="module")
+def imaging():
+    return Gpu(IMAGE_SOURCE)
+
+
+def test_vector_add(gpu):
+    a, b = RNG.random((2, 10007), np.float32)
+    np.testing.assert_array_equal(gpu.run("add", a.size, [a, b], a), a + b)
+
+
+def test_local_memory_and_barrier(gpu):
+    values = RNG.integers(0, 1000, 640, np.int32)
+    result = gpu.run("reverse_groups", values.size, [values], values, (64,))
+    np.testing.assert_array_equal(result, values.reshape(-1, 64)[:, ::-1].ravel())
+
+
+def test_atomics(gpu):
+    values = RNG.integers(0, 16, 4096, np.int32)
+    np.testing.assert_array_equal(gpu.run("histogram", values.size, [values], values[:16]), np.bincount(values))
+
+
+def test_private_memory(gpu):
+    seeds = RNG.integers(0, 1000, 512, np.int32)
+    inverse_of_7 = 43
+    np.testing.assert_array_equal(gpu.run("private_table", 512, [seeds], seeds), seeds + seeds * inverse_of_7 % 300)
+
+
+def reference_sample(texels, at, mode, linear):
+    """As the OpenCL specification's "Addressing and Filter Modes" says, for normalized coordinates."""
+    size = np.array(texels.shape[-2::-1])
+    point = at * size - (0.5 if linear else 0)
+    low = np.floor(point).astype(int)
+    total = np.zeros((len(at), 4))
+    for corner in itertools.product(range(1 + linear), repeat=len(size)):
+        index = low + corner
+        weight = np.prod(np.where(corner, point - low, 1 - (point - low)), axis=1) if linear else np.ones(len(at))
+        if mode == "REPEAT":
+            index %= size
+        elif mode == "MIRRORED_REPEAT":
+            index = np.minimum(index % (2 * size), 2 * size - 1 - index % (2 * size))
+        elif mode == "CLAMP":
+            weight *= np.all((index >= 0) & (index < size), axis=1)
+        total += weight[:, None] * texels[tuple(np.clip(index, 0, size - 1).T[::-1])] / 255
+    return total
+
+
+@pytest.mark.parametrize("shape", [(40, 70), (5, 9, 35)])
+@pytest.mark.parametrize("linear", [False, True])
+@pytest.mark.parametrize("mode", ["CLAMP_TO_EDGE", "CLAMP", "REPEAT", "MIRRORED_REPEAT"])
+def test_image_sampling(imaging, shape, linear, mode):
+    texels = RNG.integers(0, 256, (*shape, 4), np.uint8)
+    size = np.array(shape[::-1])
+    # Odd sixteenths of a texel: exact as filter weights, and never on the edge between two texels.
+    at = (RNG.integers(-12 * size, 20 * size, (256, len(size))) * 2 + 1) / 16 / size
+    packed = np.zeros((256, 2 * len(size) - 2), np.float32)
+    packed[:, : len(size)] = at
+    filtering = cl.filter_mode.LINEAR if linear else cl.filter_mode.NEAREST
+    sampler = cl.Sampler(imaging.context, True, getattr(cl.addressing_mode, mode), filtering)
+    name = "sample" if len(size) == 2 else "sample_volume"
+    result = imaging.run(name, 256, [imaging.image(texels), sampler, packed], np.zeros((256, 4), np.float32))
+    np.testing.assert_allclose(result, reference_sample(texels, at, mode, linear), atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("channel_type", "convert"),
+    [
+        ("UNORM_INT8", lambda x: np.rint(np.clip(x, 0, 1) * 255.0).astype(np.uint8)),
+        ("UNORM_INT16", lambda x: np.rint(np.clip(x, 0, 1).astype(float) * 65535).astype(np.uint16)),
+        ("HALF_FLOAT", lambda x: x.astype(np.float16)),
+        ("FLOAT", lambda x: x),
+    ],
+)
+def test_image_writes(imaging, channel_type, convert):
+    # Multiples of 1/512 are exact as halves.
+    values = (RNG.integers(-256, 768, (37, 50, 4)) / 512).astype(np.float32)
+    image_format = cl.ImageFormat(cl.channel_order.RGBA, getattr(cl.channel_type, channel_type))
+    image = cl.Image(imaging.context, cl.mem_flags.READ_WRITE, image_format, shape=(50, 37))
+    source = imaging.buffer(values)
+    imaging.program.store(imaging.queue, (50, 37), None, source, image)
+    result = np.zeros_like(convert(values))
+    cl.enqueue_copy(imaging.queue, result, image, origin=(0, 0), region=(50, 37))
+    np.testing.assert_array_equal(result, convert(values))
