@@ -6,3 +6,4 @@ target_compile_definitions(cruller-sim PRIVATE CRULLER_LIBRARIES_FROM_PROGRAMS="
 target_compile_options(cruller-sim PRIVATE -O0)
 add_dependencies(cruller-sim cruller_sim_preload)
 install(TARGETS cruller-sim)
+add_subdirectory(cruller-cc)

@@ -14,8 +14,6 @@ namespace cruller::gen {
 
 constexpr unsigned kNativeBytes = 16;
 constexpr unsigned kCompactBytes = 8;
-// The execution units fetch this far past a kernel's last instruction (IVB PRM vol. 4 part 3, 3.9).
-constexpr unsigned kInstructionPrefetchBytes = 128;
 
 using NativeInstruction = std::array<uint64_t, 2>;
 

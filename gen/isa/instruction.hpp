@@ -4,12 +4,11 @@
 #include <array>
 #include <cstdint>
 
+#include "gen/device.hpp"
 #include "gen/isa/opcodes.hpp"
 
 namespace cruller::gen {
 
-constexpr unsigned kRegisterBytes = 32;
-constexpr unsigned kRegisterCount = 128;
 constexpr unsigned kFirstEndOfThreadRegister = 112;
 
 enum class RegisterFile : uint8_t { Arf, Grf, Immediate };

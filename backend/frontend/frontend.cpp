@@ -1,0 +1,127 @@
+#include "backend/frontend/frontend.hpp"
+
+#include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/DiagnosticPrinter.h>
+#include <llvm/Linker/Linker.h>
+
+#include "backend/frontend/inliner.hpp"
+#include "backend/frontend/lower.hpp"
+#include "backend/frontend/parse.hpp"
+#include "backend/frontend/translator.hpp"
+
+namespace cruller::frontend {
+namespace {
+
+// Private and local addresses are computed in 32 bits. SPIR names no native integers, which LLVM's passes
+// need.
+constexpr const char* kLayoutAdditions =
+    "-p:64:64:64:32-p1:64:64-p2:64:64-p3:64:64:64:32-p4:64:64-n8:16:32:64";
+
+// Keeps LLVM's errors and drops its remarks. By default it would print them and exit.
+struct ErrorCollector : llvm::DiagnosticHandler {
+  explicit ErrorCollector(std::string& log) : log(log) {}
+
+  bool handleDiagnostics(const llvm::DiagnosticInfo& diagnostic) override {
+    if (diagnostic.getSeverity() == llvm::DS_Error) {
+      llvm::raw_string_ostream stream(log);
+      llvm::DiagnosticPrinterRawOStream printer(stream);
+      diagnostic.print(printer << "error: ");
+      printer << "\n";
+    }
+    return true;
+  }
+
+  std::string& log;
+};
+
+class Build {
+ public:
+  Build(std::span<Unit> units, bool with_lines, Report& report) {
+    if (units.empty()) throw CompileError("error: there is nothing to build");
+    context_.setDiagnosticHandler(std::make_unique<ErrorCollector>(report.log));
+    context_.setDiscardValueNames(true);
+    for (Unit& unit : units) {
+      const BuildOptions options = parse_build_options(unit.options);
+      math_.relaxed &= options.math.relaxed;
+      math_.exact_divide_sqrt |= options.math.exact_divide_sqrt;
+      std::unique_ptr<llvm::Module> module = parse(unit, options, with_lines, context_, report);
+      module->setDataLayout(module->getDataLayoutStr() + kLayoutAdditions);
+      if (!module_) {
+        module_ = std::move(module);
+      } else if (llvm::Linker::linkModules(*module_, std::move(module))) {
+        throw CompileError("");
+      }
+    }
+  }
+
+  Program translate(bool keep_llvm_text) {
+    Program program;
+    ProgramData data(program.executable);
+    for (const llvm::GlobalVariable& variable : module_->globals()) {
+      if (variable.getAddressSpace() != kGlobal || variable.isDeclaration()) continue;
+      program.executable.variable_bytes += module_->getDataLayout().getTypeAllocSize(variable.getValueType());
+    }
+
+    Library library(*module_, math_);
+    Optimizer optimizer;
+    Inliner inliner(library, optimizer);
+    for (llvm::Function* kernel : kernels()) {
+      KernelSignature signature = read_signature(*kernel);
+      lower_structure_arguments(*kernel);
+      optimizer.promote_variables(*kernel);
+      inliner.inline_calls(*kernel);
+      optimizer.promote_variables(*kernel);
+      fold_queries(*kernel, signature);
+      optimizer.optimize(*kernel);
+
+      bool changed = fold_space_tests(*kernel);
+      changed |= lower_printf(*kernel, program.executable.printf_strings);
+      changed |= lower_block_moves(*kernel);
+      while (lower_to_library_calls(*kernel, library)) changed |= inliner.inline_calls(*kernel);
+      if (changed) optimizer.simplify(*kernel);
+      expand_intrinsics(*kernel);
+      lower_generic_pointers(*kernel);
+      optimizer.lower_control_flow(*kernel);
+
+      if (keep_llvm_text) llvm::raw_string_ostream(program.llvm_text) << *kernel << "\n";
+      program.kernels.push_back(Translator(*kernel, std::move(signature), data).run());
+      kernel->deleteBody();
+    }
+    return program;
+  }
+
+ private:
+  std::vector<llvm::Function*> kernels() const {
+    std::vector<llvm::Function*> found;
+    for (llvm::Function& function : *module_) {
+      if (function.getCallingConv() == llvm::CallingConv::SPIR_KERNEL && !function.isDeclaration()) {
+        found.push_back(&function);
+      }
+    }
+    return found;
+  }
+
+  llvm::LLVMContext context_;
+  std::unique_ptr<llvm::Module> module_;
+  MathOptions math_{.relaxed = true};  // The strictest of the units'.
+};
+
+}  // namespace
+
+void check(std::span<Unit> units, Report& report) {
+  for (Unit& unit : units) Build({&unit, 1}, false, report);
+}
+
+Program translate(std::span<Unit> units, bool keep_llvm_text, Report& report) {
+  Build build(units, /*with_lines=*/false, report);
+  try {
+    return build.translate(keep_llvm_text);
+  } catch (const CompileError&) {
+    // Line tables slow every pass, so only a build that has failed runs with them, to say where.
+    Report repeated;
+    Build(units, /*with_lines=*/true, repeated).translate(false);
+    throw;
+  }
+}
+
+}  // namespace cruller::frontend

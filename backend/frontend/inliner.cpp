@@ -1,0 +1,62 @@
+#include "backend/frontend/inliner.hpp"
+
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+namespace cruller::frontend {
+namespace {
+
+constexpr size_t kMaxInstructions = 2'000'000;
+
+bool is_primitive(const llvm::Function& callee) {
+  return callee.isDeclaration() && (callee.isIntrinsic() || !gen_intrinsic(&callee).empty() ||
+                                    callee.getName() == "printf" || callee.getName() == kSamplerInitializer);
+}
+
+}  // namespace
+
+size_t Inliner::prepare_callee(const llvm::CallInst& call) {
+  llvm::Function& callee = *call.getCalledFunction();
+  if (const auto known = sizes_.find(&callee); known != sizes_.end()) {
+    if (known->second != 0) return known->second;
+    fail(call, "recursive call to '" + identifier(callee) + "': OpenCL C does not allow recursion");
+  }
+  sizes_[&callee] = 0;
+  const bool is_builtin = callee.isDeclaration();
+  if (is_builtin && !library_.define(callee)) {
+    fail(call, "call to undefined function '" + llvm::demangle(callee.getName()) + "'");
+  }
+  if (!is_builtin) optimizer_.promote_variables(callee);
+  inline_calls(callee);
+  // The library is already optimised, and the only caller of a function will simplify it anyway.
+  if (!is_builtin && !callee.hasOneUse()) optimizer_.simplify(callee);
+  return sizes_[&callee] = callee.getInstructionCount();
+}
+
+bool Inliner::inline_calls(llvm::Function& function) {
+  std::vector<llvm::CallInst*> calls;
+  size_t size = function.getInstructionCount();
+  for (llvm::CallInst* call : collect<llvm::CallInst>(function)) {
+    if (call->isInlineAsm()) fail(*call, "inline assembly is not supported");
+    const llvm::Function* callee = call->getCalledFunction();
+    if (callee == nullptr)
+      fail(*call, "call through a pointer, or to a function that was defined with other types");
+    if (is_primitive(*callee)) continue;
+    size += prepare_callee(*call);
+    if (size > kMaxInstructions) {
+      fail(*call, "'" + identifier(function) + "' grows past " + llvm::Twine(kMaxInstructions) +
+                      " instructions when its calls are inlined");
+    }
+    calls.push_back(call);
+  }
+  // Inlining moves what follows the call to a new block. From the back, that is never much.
+  for (llvm::CallInst* call : llvm::reverse(calls)) {
+    llvm::InlineFunctionInfo info;
+    const llvm::InlineResult result = llvm::InlineFunction(*call, info);
+    if (!result.isSuccess())
+      fail(*call, llvm::Twine("this call cannot be inlined: ") + result.getFailureReason());
+  }
+  return !calls.empty();
+}
+
+}  // namespace cruller::frontend

@@ -1,0 +1,191 @@
+#include "backend/frontend/library.hpp"
+
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/Support/MemoryBuffer.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+#include <llvm/Transforms/Utils/Local.h>
+
+namespace cruller::frontend {
+namespace {
+
+constexpr const char* kLibraryFile = "builtins.bc";
+
+[[noreturn]] void fail_to_read(const std::string& reason) {
+  throw CompileError("error: cannot read " + data_file(kLibraryFile) + ": " + reason);
+}
+
+// Removes each `word` that digits follow, with the digits and a `close` after them.
+std::string without_numbered(llvm::StringRef text, llvm::StringRef word, llvm::StringRef close = "") {
+  std::string kept;
+  while (!text.empty()) {
+    if (text.starts_with(word) && text.size() > word.size() && llvm::isDigit(text[word.size()])) {
+      text = text.drop_front(word.size()).drop_while(llvm::isDigit);
+      text.consume_front(close);
+    } else {
+      kept += text.front();
+      text = text.drop_front();
+    }
+  }
+  return kept;
+}
+
+std::string scalar_signature(llvm::StringRef signature) {
+  const std::string scalar = without_numbered(signature, " vector[", "]");
+  return signature.starts_with("convert_") ? without_numbered(scalar, "") : scalar;
+}
+
+// The size of what each pointer parameter points to, in a signature of scalars, and 0 for other parameters.
+llvm::SmallVector<unsigned> pointee_sizes(llvm::StringRef signature) {
+  llvm::SmallVector<unsigned> sizes;
+  for (const llvm::StringRef parameter : llvm::split(signature.split('(').second, ',')) {
+    const auto is = [&](llvm::StringRef word) { return parameter.contains(word); };
+    sizes.push_back(!is("*")                     ? 0
+                    : is("double") || is("long") ? 8
+                    : is("half") || is("short")  ? 2
+                    : is("char")                 ? 1
+                                                 : 4);
+  }
+  return sizes;
+}
+
+// Whether `wrapper` can pass its arguments on, either whole or element by element.
+bool fits(const llvm::Function& wrapper, const llvm::Function& callee, bool by_element) {
+  const auto passes = [&](llvm::Type* from, llvm::Type* to) {
+    return (by_element ? from->getScalarType() : from) == to || (from->isPointerTy() && to->isPointerTy()) ||
+           (from->isTargetExtTy() && to->isTargetExtTy());
+  };
+  return passes(wrapper.getReturnType(), callee.getReturnType()) &&
+         std::ranges::equal(wrapper.getFunctionType()->params(), callee.getFunctionType()->params(), passes);
+}
+
+llvm::Value* call(llvm::IRBuilder<>& builder, llvm::Function& callee,
+                  llvm::ArrayRef<llvm::Value*> arguments) {
+  llvm::CallInst* result = builder.CreateCall(&callee, arguments);
+  result->setCallingConv(callee.getCallingConv());
+  return result;
+}
+
+void define_wrapper(llvm::Function& wrapper, llvm::Function& callee, bool by_element) {
+  llvm::IRBuilder<> builder(llvm::BasicBlock::Create(wrapper.getContext(), "", &wrapper));
+  llvm::SmallVector<llvm::Value*> arguments;
+  for (llvm::Argument& argument : wrapper.args()) {
+    llvm::Type* wanted = callee.getArg(argument.getArgNo())->getType();
+    arguments.push_back(wanted->isPointerTy() ? builder.CreateAddrSpaceCast(&argument, wanted) : &argument);
+  }
+  llvm::Type* type = wrapper.getReturnType();
+  llvm::Value* result =
+      by_element ? call_for_each_element(builder, callee, type, arguments) : call(builder, callee, arguments);
+  if (type->isVoidTy()) {
+    builder.CreateRetVoid();
+  } else {
+    builder.CreateRet(type->isPointerTy() ? builder.CreateAddrSpaceCast(result, type) : result);
+  }
+}
+
+}  // namespace
+
+llvm::Value* call_for_each_element(llvm::IRBuilder<>& builder, llvm::Function& callee, llvm::Type* type,
+                                   llvm::ArrayRef<llvm::Value*> arguments) {
+  const auto* vector = llvm::dyn_cast<llvm::FixedVectorType>(type);
+  if (vector == nullptr) return call(builder, callee, arguments);
+  const llvm::SmallVector<unsigned> strides = pointee_sizes(callee.getName());
+  llvm::Value* result = llvm::PoisonValue::get(type);
+  for (unsigned i = 0; i < vector->getNumElements(); ++i) {
+    llvm::SmallVector<llvm::Value*> elements(arguments);
+    for (auto [element, stride] : llvm::zip(elements, strides)) {
+      if (element->getType()->isVectorTy()) element = builder.CreateExtractElement(element, i);
+      if (stride != 0) element = builder.CreateInBoundsPtrAdd(element, builder.getInt64(i * stride));
+    }
+    result = builder.CreateInsertElement(result, call(builder, callee, elements), i);
+  }
+  return result;
+}
+
+Library::Library(llvm::Module& program, MathOptions options) : program_(program), options_(options) {
+  static const auto bitcode = llvm::MemoryBuffer::getFile(data_file(kLibraryFile), false, false);
+  if (!bitcode) fail_to_read(bitcode.getError().message());
+  auto library = llvm::getLazyBitcodeModule(**bitcode, program.getContext(), /*ShouldLazyLoadMetadata=*/true);
+  if (!library) fail_to_read(llvm::toString(library.takeError()));
+  library_ = std::move(*library);
+}
+
+llvm::Function* Library::find(llvm::StringRef signature) {
+  llvm::Function* original = library_->getFunction(signature);
+  return original == nullptr || original->isDeclaration() ? nullptr : declare(*original);
+}
+
+bool Library::define(llvm::Function& declaration) {
+  llvm::Function* original = library_->getFunction(declaration.getName());
+  if (original != nullptr && !original->isDeclaration()) {
+    if (original->getFunctionType() != declaration.getFunctionType()) return false;
+    copy_body(*original, declaration);
+    fold_options(declaration);
+    return true;
+  }
+
+  const std::string signature = without_numbered(llvm::demangle(declaration.getName()), " AS");
+  llvm::Function* callee = find(signature);
+  const bool by_element = callee == nullptr;
+  if (by_element && declaration.getReturnType()->isVectorTy()) {
+    const std::string scalar = scalar_signature(signature);
+    callee = find("__lane_" + scalar);  // Relational functions give other answers in vectors.
+    if (callee == nullptr) callee = find(scalar);
+  }
+  if (callee == nullptr || !fits(declaration, *callee, by_element)) return false;
+  define_wrapper(declaration, *callee, by_element);
+  return true;
+}
+
+llvm::Function* Library::declare(llvm::Function& original) {
+  // A function that is private to the library must not meet one of the program's.
+  if (original.hasLocalLinkage() && !original.getName().contains('('))
+    original.setName(original.getName() + "()");
+  if (llvm::Function* known = program_.getFunction(original.getName())) return known;
+  auto* copy = llvm::Function::Create(original.getFunctionType(), llvm::Function::ExternalLinkage,
+                                      original.getName(), program_);
+  copy->setCallingConv(original.getCallingConv());
+  copy->setAttributes(original.getAttributes());
+  return copy;
+}
+
+llvm::Value* Library::materialize(llvm::Value* value) {
+  if (auto* function = llvm::dyn_cast<llvm::Function>(value)) return declare(*function);
+  auto* original = llvm::dyn_cast<llvm::GlobalVariable>(value);
+  if (original == nullptr) return nullptr;
+  llvm::GlobalVariable*& copy = variables_[original];
+  if (copy == nullptr) {
+    // The library's data holds no pointers, so its initialisers belong to no module.
+    copy = new llvm::GlobalVariable(program_, original->getValueType(), original->isConstant(),
+                                    llvm::GlobalValue::PrivateLinkage, original->getInitializer(),
+                                    original->getName(), nullptr, llvm::GlobalValue::NotThreadLocal,
+                                    original->getAddressSpace());
+    copy->setAlignment(original->getAlign());
+  }
+  return copy;
+}
+
+void Library::copy_body(llvm::Function& original, llvm::Function& copy) {
+  if (llvm::Error error = original.materialize()) fail_to_read(llvm::toString(std::move(error)));
+  llvm::ValueToValueMapTy values;
+  for (llvm::Argument& argument : original.args()) values[&argument] = copy.getArg(argument.getArgNo());
+  llvm::SmallVector<llvm::ReturnInst*> returns;
+  llvm::CloneFunctionBodyInto(copy, original, values, llvm::RF_None, returns, "", nullptr, nullptr, this);
+}
+
+// Done before the function's callees are read, so that the versions that were not chosen cost nothing.
+void Library::fold_options(llvm::Function& function) const {
+  llvm::SmallVector<std::pair<llvm::CallInst*, bool>> questions;
+  for (llvm::CallInst* call : collect<llvm::CallInst>(function)) {
+    const llvm::StringRef name = gen_intrinsic(call->getCalledFunction());
+    if (name == "option_relaxed_math") questions.emplace_back(call, options_.relaxed);
+    if (name == "option_exact_divide_sqrt") questions.emplace_back(call, options_.exact_divide_sqrt);
+  }
+  if (questions.empty()) return;
+  for (const auto& [call, answer] : questions)
+    replace(*call, llvm::ConstantInt::get(call->getType(), answer));
+  for (llvm::BasicBlock& block : function) llvm::SimplifyInstructionsInBlock(&block);
+  llvm::removeUnreachableBlocks(function);
+}
+
+}  // namespace cruller::frontend

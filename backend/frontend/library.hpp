@@ -1,0 +1,41 @@
+#pragma once
+
+#include <llvm/Transforms/Utils/ValueMapper.h>
+
+#include "backend/frontend/options.hpp"
+#include "backend/frontend/support.hpp"
+
+namespace cruller::frontend {
+
+// The built-in functions. Only those that a program reaches are read from the library's bitcode.
+//
+// The library names a function by its demangled signature without address spaces, and takes generic pointers.
+// It has most functions for scalars only: a vector form calls the scalar one for each element.
+class Library : private llvm::ValueMaterializer {
+ public:
+  Library(llvm::Module& program, MathOptions options);
+  virtual ~Library() = default;
+
+  // Declares, in the program, the function with a signature like "fmod(float, float)". Null if there is none.
+  llvm::Function* find(llvm::StringRef signature);
+
+  // Gives a declaration of the program its body, if it is a built-in.
+  bool define(llvm::Function& declaration);
+
+ private:
+  llvm::Value* materialize(llvm::Value* value) override;
+  llvm::Function* declare(llvm::Function& original);
+  void copy_body(llvm::Function& original, llvm::Function& copy);
+  void fold_options(llvm::Function& function) const;
+
+  llvm::Module& program_;
+  MathOptions options_;
+  std::unique_ptr<llvm::Module> library_;
+  llvm::DenseMap<llvm::Value*, llvm::GlobalVariable*> variables_;
+};
+
+// Calls a function of scalars for each element of `type`. Scalar arguments go to every call.
+llvm::Value* call_for_each_element(llvm::IRBuilder<>& builder, llvm::Function& callee, llvm::Type* type,
+                                   llvm::ArrayRef<llvm::Value*> arguments);
+
+}  // namespace cruller::frontend

@@ -1,0 +1,138 @@
+#include "backend/frontend/optimizer.hpp"
+
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/BasicAliasAnalysis.h>
+#include <llvm/Analysis/CycleAnalysis.h>
+#include <llvm/Analysis/LastRunTrackingAnalysis.h>
+#include <llvm/Analysis/LazyValueInfo.h>
+#include <llvm/Analysis/MemorySSA.h>
+#include <llvm/Analysis/OptimizationRemarkEmitter.h>
+#include <llvm/Analysis/PostDominators.h>
+#include <llvm/Analysis/ProfileSummaryInfo.h>
+#include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/Transforms/InstCombine/InstCombine.h>
+#include <llvm/Transforms/Scalar/ADCE.h>
+#include <llvm/Transforms/Scalar/EarlyCSE.h>
+#include <llvm/Transforms/Scalar/InferAddressSpaces.h>
+#include <llvm/Transforms/Scalar/LICM.h>
+#include <llvm/Transforms/Scalar/LoopPassManager.h>
+#include <llvm/Transforms/Scalar/LoopRotation.h>
+#include <llvm/Transforms/Scalar/LoopUnrollPass.h>
+#include <llvm/Transforms/Scalar/SROA.h>
+#include <llvm/Transforms/Scalar/SimplifyCFG.h>
+#include <llvm/Transforms/Utils/FixIrreducible.h>
+#include <llvm/Transforms/Utils/LowerSwitch.h>
+
+#include "backend/frontend/support.hpp"
+#include "backend/frontend/target.hpp"
+
+namespace cruller::frontend {
+namespace {
+
+llvm::SROAPass promote() { return {llvm::SROAOptions::ModifyCFG}; }
+llvm::InstCombinePass combine() {
+  return llvm::InstCombinePass(llvm::InstCombineOptions().setVerifyFixpoint(false));
+}
+llvm::SimplifyCFGPass simplify_branches() {
+  return {llvm::SimplifyCFGOptions().convertSwitchRangeToICmp(true)};
+}
+
+template <typename Pass>
+auto on_loops(Pass pass, bool uses_memory_ssa = false) {
+  return llvm::createFunctionToLoopPassAdaptor(std::move(pass), uses_memory_ssa);
+}
+
+}  // namespace
+
+// Runs passes as plain calls. Only the analyses that they need are registered.
+struct Optimizer::Pipelines {
+  Pipelines() {
+    library_calls.disableAllFunctions();
+    llvm::AAManager aliasing;
+    aliasing.registerFunctionAnalysis<AddressSpaceAliasing>();
+    aliasing.registerFunctionAnalysis<llvm::BasicAA>();
+    functions.registerPass([&] { return std::move(aliasing); });
+    functions.registerPass([&] { return llvm::TargetLibraryAnalysis(library_calls); });
+    functions.registerPass([] { return llvm::TargetIRAnalysis(target_costs); });
+    functions.registerPass([&] { return llvm::ModuleAnalysisManagerFunctionProxy(modules); });
+    functions.registerPass([&] { return llvm::LoopAnalysisManagerFunctionProxy(loops); });
+    add<AddressSpaceAliasing, llvm::AssumptionAnalysis, llvm::BasicAA, llvm::CycleAnalysis,
+        llvm::DominatorTreeAnalysis, llvm::LastRunTrackingAnalysis, llvm::LazyValueAnalysis,
+        llvm::LoopAnalysis, llvm::MemorySSAAnalysis, llvm::OptimizationRemarkEmitterAnalysis,
+        llvm::PassInstrumentationAnalysis, llvm::PostDominatorTreeAnalysis, llvm::ScalarEvolutionAnalysis>(
+        functions);
+    add<llvm::PassInstrumentationAnalysis, llvm::ProfileSummaryAnalysis>(modules);
+    add<llvm::PassInstrumentationAnalysis>(loops);
+    loops.registerPass([&] { return llvm::FunctionAnalysisManagerLoopProxy(functions); });
+  }
+
+  template <typename... Analyses>
+  static void add(auto& manager) {
+    (manager.registerPass([] { return Analyses(); }), ...);
+  }
+
+  // Whether the pass changed anything.
+  bool run(llvm::Function& function, auto pass) {
+    const llvm::PreservedAnalyses preserved = pass.run(function, functions);
+    functions.invalidate(function, preserved);
+    return !preserved.areAllPreserved();
+  }
+
+  // The function is about to be changed behind the analyses' back.
+  void forget(llvm::Function& function) { functions.clear(function, ""); }
+
+  llvm::TargetLibraryInfoImpl library_calls{llvm::Triple("spir64")};
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::ModuleAnalysisManager modules;
+};
+
+Optimizer::Optimizer() : pipelines_(std::make_unique<Pipelines>()) {}
+Optimizer::~Optimizer() = default;
+
+void Optimizer::promote_variables(llvm::Function& function) {
+  pipelines_->run(function, promote());
+  pipelines_->forget(function);
+}
+
+void Optimizer::simplify(llvm::Function& function) {
+  const auto run = [&](auto pass) { return pipelines_->run(function, std::move(pass)); };
+  run(promote());
+  run(llvm::InferAddressSpacesPass(kGeneric));
+  run(llvm::EarlyCSEPass());
+  run(simplify_branches());
+  pipelines_->forget(function);
+}
+
+void Optimizer::optimize(llvm::Function& kernel) {
+  const auto run = [&](auto pass) { return pipelines_->run(kernel, std::move(pass)); };
+  const auto has_loops = [&] { return !pipelines_->functions.getResult<llvm::LoopAnalysis>(kernel).empty(); };
+
+  run(llvm::InferAddressSpacesPass(kGeneric));
+  run(llvm::EarlyCSEPass());
+  run(simplify_branches());
+  run(combine());
+  if (has_loops()) {
+    run(simplify_branches());
+    run(on_loops(llvm::LoopRotatePass()));
+    run(on_loops(llvm::LICMPass(llvm::LICMOptions()), /*uses_memory_ssa=*/true));
+    run(on_loops(llvm::LoopFullUnrollPass()));
+    run(simplify_branches());
+  }
+  run(promote());
+  run(llvm::InferAddressSpacesPass(kGeneric));
+  run(llvm::EarlyCSEPass(/*UseMemorySSA=*/true));
+  run(combine());
+  run(llvm::ADCEPass());
+  run(simplify_branches());
+  pipelines_->forget(kernel);
+}
+
+void Optimizer::lower_control_flow(llvm::Function& kernel) {
+  pipelines_->run(kernel, llvm::LowerSwitchPass());
+  pipelines_->run(kernel, llvm::FixIrreduciblePass());
+  pipelines_->forget(kernel);
+}
+
+}  // namespace cruller::frontend

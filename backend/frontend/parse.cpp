@@ -1,0 +1,168 @@
+#include "backend/frontend/parse.hpp"
+
+#include <clang/Basic/DiagnosticParse.h>
+#include <clang/Basic/TargetInfo.h>
+#include <clang/CodeGen/ModuleBuilder.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendAction.h>
+#include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <clang/Sema/ExternalSemaSource.h>
+#include <fmt/core.h>
+
+#include "backend/frontend/declarations.hpp"
+#include "backend/frontend/support.hpp"
+#include "backend/frontend/unit_files.hpp"
+
+namespace cruller::frontend {
+namespace {
+
+constexpr const char* kBaseHeader = "opencl-c-base.h";
+constexpr size_t kMaxLogBytes = size_t{1} << 20;
+
+constexpr const char* kFixedArguments[] = {
+    "-triple", "spir64", "-x", "cl", "-include", kBaseHeader, "-nostdsysteminc", "-nobuiltininc",
+    "-cl-kernel-arg-info", "-discard-value-names", "-ffp-contract=on", "-ferror-limit", "20",
+    // Nothing is optimised here, but at -O0 Clang would forbid it later.
+    "-O1", "-disable-lifetime-markers",
+    // Real kernels cast pointers freely.
+    "-relaxed-aliasing",
+    // They were also written for compilers that only warned of these.
+    "-Wno-error=incompatible-pointer-types", "-Wno-error=int-conversion", "-Wno-error=implicit-int",
+    "-Wno-error=parentheses", "-Wno-error=return-mismatch", "-Wno-unknown-warning-option",
+    "-D__OPENCL_VERSION__=300", "-D__IMAGE_SUPPORT__=1", "-DFP_FAST_FMAF=1", "-DFP_FAST_FMA=1",
+    "-DFP_FAST_FMA_HALF=1",
+    // Programs take these to mean a portable binary, and avoid extensions or look for a translator.
+    "-U__SPIR__", "-U__SPIR", "-U__SPIR64__", "-U__SPIR64"};
+
+std::vector<std::string> clang_arguments(const Unit& unit, const BuildOptions& options, bool with_lines) {
+  std::vector<std::string> arguments(std::begin(kFixedArguments), std::end(kFixedArguments));
+  arguments.push_back(fmt::format("-cl-std=CL{}.{}", options.version.major, options.version.minor));
+  if (options.version.major < 2) arguments.emplace_back("-cl-uniform-work-group-size");
+  if (with_lines) arguments.emplace_back("-debug-info-kind=line-tables-only");
+
+  std::string supported = "-cl-ext=-all,+cl_clang_storage_class_specifiers";
+  for (const std::string_view name : kLanguageExtensions) {
+    supported += fmt::format(",+{}", name);
+    arguments.push_back(fmt::format("-D{}=1", name));  // Clang would not in all versions of the language.
+  }
+  for (const std::string_view name : kLanguageFeatures) supported += fmt::format(",+{}", name);
+  arguments.push_back(supported);
+
+  const auto search = [&](const std::string& directory) {
+    arguments.push_back("-I" +
+                        (directory.starts_with('/') ? directory : unit.working_directory + "/" + directory));
+  };
+  arguments.emplace_back("-I.");  // The embedded headers.
+  for (const std::string& directory : options.include_directories) search(directory);
+  if (!unit.working_directory.empty()) search(unit.working_directory);
+
+  arguments.insert(arguments.end(), options.clang_arguments.begin(), options.clang_arguments.end());
+  arguments.emplace_back(kSourceName);
+  return arguments;
+}
+
+// Writes diagnostics to the build log, but for those that only Clang's idea of our extensions causes.
+class LogPrinter : public clang::TextDiagnosticPrinter {
+ public:
+  LogPrinter(llvm::raw_ostream& log, clang::DiagnosticOptions& options)
+      : TextDiagnosticPrinter(log, options), log_(log) {}
+
+  void HandleDiagnostic(clang::DiagnosticsEngine::Level level, const clang::Diagnostic& diagnostic) override {
+    if (diagnostic.getID() == clang::diag::warn_pragma_unknown_extension ||
+        diagnostic.getID() == clang::diag::warn_pragma_unsupported_extension) {
+      const std::string_view name = diagnostic.getArgIdentifier(0)->getName();
+      if (llvm::is_contained(kLanguageExtensions, name)) return;
+    }
+    if (level >= clang::DiagnosticsEngine::Error || log_.tell() < kMaxLogBytes) {
+      TextDiagnosticPrinter::HandleDiagnostic(level, diagnostic);
+    }
+  }
+
+ private:
+  llvm::raw_ostream& log_;
+};
+
+// Clang gives the reserved type `long long` 128 bits, but programs that write 1ULL mean 64.
+struct NarrowLongLong : clang::TargetInfo {
+  static void apply(clang::TargetInfo& target) {
+    target.*& NarrowLongLong::LongLongWidth = 64;
+    target.*& NarrowLongLong::LongLongAlign = 64;
+  }
+};
+
+class GenerateModule : public clang::ASTFrontendAction {
+ public:
+  explicit GenerateModule(llvm::LLVMContext& context) : context_(context) {}
+
+  std::unique_ptr<llvm::Module> take_module() { return std::move(module_); }
+
+ private:
+  std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
+                                                        llvm::StringRef file) override {
+    NarrowLongLong::apply(compiler.getTarget());
+    std::unique_ptr<clang::CodeGenerator> generator(clang::CreateLLVMCodeGen(
+        compiler.getDiagnostics(), file, compiler.getVirtualFileSystemPtr(), compiler.getHeaderSearchOpts(),
+        compiler.getPreprocessorOpts(), compiler.getCodeGenOpts(), context_));
+    generator_ = generator.get();
+    return generator;
+  }
+
+  void EndSourceFileAction() override {
+    module_ = std::unique_ptr<llvm::Module>(generator_->ReleaseModule());
+  }
+
+  llvm::LLVMContext& context_;
+  clang::CodeGenerator* generator_ = nullptr;
+  std::unique_ptr<llvm::Module> module_;
+};
+
+llvm::StringRef base_header() {
+  static const auto buffer = llvm::MemoryBuffer::getFile(data_file(kBaseHeader));
+  if (!buffer) {
+    throw CompileError(
+        fmt::format("error: cannot read {}: {}", data_file(kBaseHeader), buffer.getError().message()));
+  }
+  return (*buffer)->getBuffer();
+}
+
+}  // namespace
+
+std::unique_ptr<llvm::Module> parse(Unit& unit, const BuildOptions& options, bool with_lines,
+                                    llvm::LLVMContext& context, Report& report) {
+  if (unit.source.size() > kMaxSourceBytes) {
+    throw CompileError(fmt::format("error: the source is larger than {} MiB", kMaxSourceBytes >> 20));
+  }
+  const auto files = llvm::makeIntrusiveRefCnt<UnitFiles>(unit, report.missing_files);
+  files->add(kBaseHeader, base_header());
+
+  const std::vector<std::string> arguments = clang_arguments(unit, options, with_lines);
+  std::vector<const char*> pointers;
+  pointers.reserve(arguments.size());
+  for (const std::string& argument : arguments) pointers.push_back(argument.c_str());
+
+  llvm::raw_string_ostream log(report.log);
+  clang::DiagnosticOptions log_options;
+  log_options.ShowPresumedLoc = true;
+  LogPrinter printer(log, log_options);
+  clang::DiagnosticsEngine early(clang::DiagnosticIDs::create(), log_options, &printer, false);
+
+  clang::CompilerInstance compiler;
+  if (!clang::CompilerInvocation::CreateFromArgs(compiler.getInvocation(), pointers, early)) {
+    throw InvalidOptions("");
+  }
+  compiler.getDiagnosticOpts().ShowCarets = false;  // Or Clang prints a count of errors to stderr.
+  compiler.setVirtualFileSystem(files);
+  compiler.createDiagnostics(&printer, false);
+  // Under -Werror, this would turn what LogPrinter drops into a failure.
+  compiler.getDiagnostics().setDiagnosticGroupWarningAsError("ignored-pragmas", false);
+  compiler.setExternalSemaSource(make_builtin_declarations());
+
+  GenerateModule action(context);
+  const bool succeeded = compiler.ExecuteAction(action);
+  unit.sealed = true;
+  std::unique_ptr<llvm::Module> module = action.take_module();
+  if (!succeeded || !module) throw CompileError("");
+  return module;
+}
+
+}  // namespace cruller::frontend

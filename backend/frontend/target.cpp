@@ -1,0 +1,84 @@
+#include "backend/frontend/target.hpp"
+
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/TargetTransformInfoImpl.h>
+#include <llvm/Analysis/ValueTracking.h>
+
+#include "backend/frontend/support.hpp"
+
+namespace cruller::frontend {
+namespace {
+
+// How many instructions a loop may become by unrolling in full.
+constexpr unsigned kUnrolledSize = 200;
+// Unrolling a loop that indexes a private array can move the array from memory into registers.
+constexpr unsigned kUnrolledSizeForArrays = 4000;
+constexpr uint64_t kMaxArrayBytesInRegisters = 512;
+
+bool indexes_small_private_array(const llvm::Loop& loop) {
+  for (const llvm::BasicBlock* block : loop.blocks()) {
+    for (const llvm::Instruction& instruction : *block) {
+      const auto* element = llvm::dyn_cast<llvm::GetElementPtrInst>(&instruction);
+      if (element == nullptr || element->getAddressSpace() != kPrivate ||
+          loop.hasLoopInvariantOperands(element)) {
+        continue;
+      }
+      const auto* array = llvm::dyn_cast<llvm::AllocaInst>(llvm::getUnderlyingObject(element));
+      if (array == nullptr) continue;
+      const auto size = array->getAllocationSize(array->getDataLayout());
+      if (size && *size <= kMaxArrayBytesInRegisters) return true;
+    }
+  }
+  return false;
+}
+
+class Costs final : public llvm::TargetTransformInfoImplCRTPBase<Costs> {
+ public:
+  explicit Costs(const llvm::DataLayout& layout) : TargetTransformInfoImplCRTPBase(layout) {}
+
+  bool hasBranchDivergence(const llvm::Function* /*function*/) const override { return true; }
+  unsigned getFlatAddressSpace() const override { return kGeneric; }
+  bool isLoweredToCall(const llvm::Function* /*function*/) const override { return false; }
+  bool shouldBuildLookupTables() const override { return false; }
+
+  void getUnrollingPreferences(llvm::Loop* loop, llvm::ScalarEvolution& /*evolution*/,
+                               llvm::TargetTransformInfo::UnrollingPreferences& preferences,
+                               llvm::OptimizationRemarkEmitter* /*remarks*/) const override {
+    preferences.Threshold = indexes_small_private_array(*loop) ? kUnrolledSizeForArrays : kUnrolledSize;
+    preferences.MaxPercentThresholdBoost = 100;
+    preferences.MaxIterationsCountToAnalyze = 0;
+  }
+
+  void getPeelingPreferences(llvm::Loop* /*loop*/, llvm::ScalarEvolution& /*evolution*/,
+                             llvm::TargetTransformInfo::PeelingPreferences& preferences) const override {
+    preferences.AllowPeeling = false;
+  }
+};
+
+unsigned memory_of(const llvm::MemoryLocation& location) {
+  const unsigned space = location.Ptr->getType()->getPointerAddressSpace();
+  return space == kConstant ? kGlobal : space;
+}
+
+}  // namespace
+
+llvm::TargetTransformInfo target_costs(const llvm::Function& function) {
+  return llvm::TargetTransformInfo(std::make_unique<const Costs>(function.getDataLayout()));
+}
+
+llvm::AliasResult AddressSpaceAliasing::Result::alias(const llvm::MemoryLocation& a,
+                                                      const llvm::MemoryLocation& b,
+                                                      llvm::AAQueryInfo& /*query*/,
+                                                      const llvm::Instruction* /*at*/) {
+  const bool may_alias = memory_of(a) == memory_of(b) || memory_of(a) == kGeneric || memory_of(b) == kGeneric;
+  return may_alias ? llvm::AliasResult::MayAlias : llvm::AliasResult::NoAlias;
+}
+
+llvm::ModRefInfo AddressSpaceAliasing::Result::getModRefInfoMask(const llvm::MemoryLocation& location,
+                                                                 llvm::AAQueryInfo& /*query*/,
+                                                                 bool /*ignore_locals*/) {
+  const bool is_constant = location.Ptr->getType()->getPointerAddressSpace() == kConstant;
+  return is_constant ? llvm::ModRefInfo::NoModRef : llvm::ModRefInfo::ModRef;
+}
+
+}  // namespace cruller::frontend
