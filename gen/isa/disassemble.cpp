@@ -155,20 +155,20 @@ std::vector<std::string> operands_of(const Instruction& instruction, uint32_t ad
 std::string predicate_text(const Instruction& instruction) {
   if (instruction.predicate == Predicate::None) return instruction.no_mask ? "(W)" : "";
   return fmt::format("({}{}{}{})", instruction.no_mask ? "W&" : "", instruction.predicate_inverted ? "~" : "",
-                     flag_name(instruction), kPredicateNames[size_t(instruction.predicate)]);
+                     flag_name(instruction), name_of(instruction.predicate));
 }
 
 std::string operation_text(const Instruction& instruction) {
   const Opcode opcode = instruction.opcode;
   std::string text(info(opcode).name);
-  if (opcode == Opcode::Math) text += fmt::format(".{}", kMathNames[size_t(instruction.function)]);
+  if (opcode == Opcode::Math) text += fmt::format(".{}", name_of(instruction.function));
   if (instruction.branch_control && opcode != Opcode::While) text += ".b";
   if (format_of(instruction) != InstructionFormat::Bare && opcode != Opcode::Jmpi && opcode != Opcode::Wait) {
     text += fmt::format(" ({}|M{})", is_scalar_ternary(instruction) ? 1 : instruction.exec_size,
                         instruction.channel_offset);
   }
   if (instruction.condition != Condition::None) {
-    text += fmt::format(" ({}){}", kConditionNames[size_t(instruction.condition)], flag_name(instruction));
+    text += fmt::format(" ({}){}", name_of(instruction.condition), flag_name(instruction));
   } else if (opcode == Opcode::Math && is_macro(instruction)) {
     text += " (eo)" + flag_name(instruction);
   }
@@ -211,6 +211,10 @@ std::string comment(const Instruction& instruction) {
 }
 
 }  // namespace
+
+std::string_view name_of(Predicate predicate) { return kPredicateNames[size_t(predicate)]; }
+std::string_view name_of(Condition condition) { return kConditionNames[size_t(condition)]; }
+std::string_view name_of(MathFunction function) { return kMathNames[size_t(function)]; }
 
 std::string to_string(const Instruction& instruction, uint32_t address, bool compacted) {
   const Instruction form = hardware_form(instruction);

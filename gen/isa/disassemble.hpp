@@ -9,6 +9,10 @@
 
 namespace cruller::gen {
 
+std::string_view name_of(Predicate predicate);  // empty, or such as ".any16h"
+std::string_view name_of(Condition condition);
+std::string_view name_of(MathFunction function);
+
 // One line. A branch target is named L and its address, so the instruction's own is needed.
 std::string to_string(const Instruction& instruction, uint32_t address = 0, bool compacted = false);
 

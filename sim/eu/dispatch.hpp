@@ -99,7 +99,7 @@ struct Dispatch {
   std::array<uint32_t, 3> first_group{};
   std::array<uint32_t, 3> end_group{1, 1, 1};
 
-  // Whole registers. A thread gets r0, then the cross-thread data and its own block.
+  // Whole registers. A thread gets r0, then its own block, then the cross-thread data.
   std::span<const uint8_t> cross_thread_data;
   std::span<const uint8_t> per_thread_data;  // threads_per_group blocks of equal size
 
@@ -121,12 +121,17 @@ struct Dispatch {
   uint32_t scratch_bytes_per_thread = 0;  // 0: MEDIA_VFE_STATE gave no scratch space
 };
 
+// Which host instructions carry out the lanes. All give the same results; None goes lane by lane.
+enum class VectorUnit : uint8_t { None, Sse2, Avx2, Avx512 };
+VectorUnit best_vector_unit();
+
 struct Options {
   uint64_t seed = 0;                          // of the garbage and of the order in which threads take turns
   bool timing = false;                        // fills in cache_lines and cycles
   bool profile = false;                       // fills in profile; implies timing
   bool log_forms = false;                     // fills in forms
   const std::atomic<bool>* cancel = nullptr;  // the watchdog sets it to stop the dispatch
+  VectorUnit vector_unit = best_vector_unit();
 };
 
 struct Statistics {
