@@ -1,11 +1,14 @@
 add_library(cruller_sim_fault STATIC fault.cpp)
 target_link_libraries(cruller_sim_fault PUBLIC fmt::fmt)
 
+add_subdirectory(eu)
+add_subdirectory(timing)
+
 add_library(cruller_sim STATIC
   address_space.cpp recorder.cpp
   streamer/context.cpp streamer/hazards.cpp streamer/launch.cpp streamer/streamer.cpp
   surfaces/bindings.cpp surfaces/image.cpp surfaces/sampler.cpp surfaces/texel.cpp surfaces/texture_cache.cpp)
-target_link_libraries(cruller_sim PUBLIC cruller_gen cruller_sim_fault $<TARGET_NAME_IF_EXISTS:cruller_sim_eu> Threads::Threads)
+target_link_libraries(cruller_sim PUBLIC cruller_gen cruller_sim_fault cruller_sim_eu Threads::Threads)
 
 add_library(cruller_sim_launcher STATIC launcher.cpp settings.cpp system_files.cpp)
 target_link_libraries(cruller_sim_launcher PUBLIC cruller_gen)

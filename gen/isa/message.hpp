@@ -30,8 +30,10 @@ enum class MessageKind : uint8_t {
   QwordRead,
   QwordWrite,
   Atomic,  // with a64, SIMD8 only
-  // `count` (1, 2, 4 or 8) owords. The header holds the address: in dword 2 (counting owords, but bytes for an
-  // unaligned read, which needs dword alignment), or with a64 in qword 0 (bytes). Unless they are NoMask, aligned
+  // `count` (1, 2, 4 or 8) owords. The header holds the address: in dword 2 (counting owords, but bytes for
+  // an
+  // unaligned read, which needs dword alignment), or with a64 in qword 0 (bytes). Unless they are NoMask,
+  // aligned
   // blocks and scratch follow the execution mask, which repeats every two registers.
   BlockRead,
   UnalignedBlockRead,
@@ -104,7 +106,7 @@ struct Message {
   bool constant_cache = false;  // block and dword reads
   bool high_half = false;  // a typed message for lanes 8-15 or 24-31; one oword in a register's upper half
   uint16_t scratch_offset = 0;  // in registers, below 4096
-  bool dword_mask = true;  // scratch follows the execution mask dword by dword, not oword by oword
+  bool dword_mask = true;       // scratch follows the execution mask dword by dword, not oword by oword
 
   SamplerOperation sampler_operation = SamplerOperation::SampleLodZero;
   uint8_t sampler = 0;

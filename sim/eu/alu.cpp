@@ -1,4 +1,5 @@
-// IVB PRM vol. 4 part 3, chapters 2 and 6, with the later additions that Intel's and Mesa's compilers rely on.
+// IVB PRM vol. 4 part 3, chapters 2 and 6, with the later additions that Intel's and Mesa's compilers rely
+// on.
 #include "sim/eu/alu.hpp"
 
 #include <fmt/core.h>
@@ -23,7 +24,9 @@ using gen::Type;
 
 uint32_t denormal_mode(Type type) {
   if (!is_float(type)) return 0;
-  return type == Type::DF ? gen::kControlDoubleDenormals : type == Type::HF ? gen::kControlHalfDenormals : gen::kControlFloatDenormals;
+  return type == Type::DF   ? gen::kControlDoubleDenormals
+         : type == Type::HF ? gen::kControlHalfDenormals
+                            : gen::kControlFloatDenormals;
 }
 
 template <class T>
@@ -74,12 +77,17 @@ struct Outcome {
 class Evaluator {
  public:
   Evaluator(Thread& thread, const Step& step, uint32_t predicate)
-      : thread_(thread), step_(step), instruction_(step.instruction), type_(execution_type(instruction_)), predicate_(predicate) {}
+      : thread_(thread),
+        step_(step),
+        instruction_(step.instruction),
+        type_(execution_type(instruction_)),
+        predicate_(predicate) {}
 
   Outcome evaluate(unsigned lane) const {
     Outcome outcome{};
     if (copies_bits(instruction_)) {
-      outcome.bits = read_element(thread_, step_, instruction_.opcode == Opcode::Sel && !chosen(lane) ? 1 : 0, lane);
+      outcome.bits =
+          read_element(thread_, step_, instruction_.opcode == Opcode::Sel && !chosen(lane) ? 1 : 0, lane);
       outcome.accumulator = int64_t(outcome.bits);
     } else if (instruction_.opcode == Opcode::Cmp || instruction_.opcode == Opcode::Cmpn) {
       outcome.flag = compare(lane);
@@ -87,7 +95,8 @@ class Evaluator {
       outcome.accumulator = int64_t(outcome.bits);
     } else if (is_macro(instruction_)) {
       outcome.macro_value = macro(lane, outcome.flag);
-      outcome.bits = float_bits(type_, flushed_if_asked(type_, float_value(type_, float_bits(type_, outcome.macro_value))));
+      outcome.bits = float_bits(
+          type_, flushed_if_asked(type_, float_value(type_, float_bits(type_, outcome.macro_value))));
     } else if (is_float(type_)) {
       finish_float(float_result(lane), outcome);
     } else {
@@ -98,7 +107,9 @@ class Evaluator {
 
  private:
   bool chosen(unsigned lane) const { return (predicate_ >> lane & 1) != 0; }
-  bool converts() const { return instruction_.opcode == Opcode::Mov && instruction_.dst.type != instruction_.src[0].type; }
+  bool converts() const {
+    return instruction_.opcode == Opcode::Mov && instruction_.dst.type != instruction_.src[0].type;
+  }
 
   double flushed_if_asked(Type type, double value) const {
     return (thread_.control[0] & denormal_mode(type)) != 0 || converts() ? value : flushed(type, value);
@@ -117,7 +128,9 @@ class Evaluator {
     if (source.absolute) value = std::fabs(value);
     return source.negate ? -value : value;
   }
-  double real(unsigned index, unsigned lane) const { return modified(index, read_element(thread_, step_, index, lane)); }
+  double real(unsigned index, unsigned lane) const {
+    return modified(index, read_element(thread_, step_, index, lane));
+  }
   // The float that lies `elements` after a source's first, whatever the region.
   double real_at(unsigned index, unsigned elements) const {
     const unsigned offset = (instruction_.src[index].byte_address() + 4 * elements) % sizeof thread_.grf;
@@ -126,12 +139,15 @@ class Evaluator {
 
   bool compare(unsigned lane) const {
     if (!is_float(type_)) return holds(instruction_.condition, integer(0, lane), integer(1, lane));
-    return (instruction_.opcode == Opcode::Cmpn ? holds_despite_nan : holds<double>)(instruction_.condition, real(0, lane), real(1, lane));
+    return (instruction_.opcode == Opcode::Cmpn ? holds_despite_nan : holds<double>)(instruction_.condition,
+                                                                                     real(0, lane),
+                                                                                     real(1, lane));
   }
 
   Integer shift(Integer value, Integer count) const {
     const Type type = instruction_.src[0].type;
-    const unsigned places = unsigned(count) & (size_of(type) == 8 || size_of(instruction_.dst.type) == 8 ? 63 : 31);
+    const unsigned places =
+        unsigned(count) & (size_of(type) == 8 || size_of(instruction_.dst.type) == 8 ? 63 : 31);
     if (instruction_.opcode == Opcode::Shl) return value << places;
     if (instruction_.opcode == Opcode::Shr) value &= (Integer{1} << 8 * size_of(type)) - 1;
     return value >> places;
@@ -163,7 +179,11 @@ class Evaluator {
       case Opcode::Mov:
       case Opcode::Movi:
       case Opcode::Smov: return a;
-      case Opcode::Sel: return (instruction_.condition == Condition::None ? chosen(lane) : holds(instruction_.condition, a, b)) ? a : b;
+      case Opcode::Sel:
+        return (instruction_.condition == Condition::None ? chosen(lane)
+                                                          : holds(instruction_.condition, a, b))
+                   ? a
+                   : b;
       case Opcode::Not: return ~a;
       case Opcode::And: return a & b;
       case Opcode::Or: return a | b;
@@ -181,7 +201,8 @@ class Evaluator {
       case Opcode::Subb: second = uint32_t(a) < uint32_t(b) ? 1 : 0; return a - b;
       case Opcode::Sad2: return absolute_differences(lane);
       case Opcode::Sada2: return absolute_differences(lane) + accumulator();
-      case Opcode::Bfe: return bit_field(a & 31, b & 31, integer(2, lane), is_signed(instruction_.src[2].type));
+      case Opcode::Bfe:
+        return bit_field(a & 31, b & 31, integer(2, lane), is_signed(instruction_.src[2].type));
       case Opcode::Bfi1: return low_lanes(a & 31) << (b & 31);
       case Opcode::Bfi2: return (b << std::countr_zero(uint32_t(a)) & a) | (integer(2, lane) & ~a);
       case Opcode::Math:
@@ -199,8 +220,9 @@ class Evaluator {
     const Integer value = instruction_.saturate ? clamp_to(type, exact) : exact;
     outcome.bits = uint64_t(value);
     outcome.accumulator = int64_t(second.value_or(value));
-    outcome.flag = instruction_.condition == Condition::Overflow ? clamp_to(type, exact) != exact
-                                                                 : holds<Integer>(instruction_.condition, integer_value(type, outcome.bits), 0);
+    outcome.flag = instruction_.condition == Condition::Overflow
+                       ? clamp_to(type, exact) != exact
+                       : holds<Integer>(instruction_.condition, integer_value(type, outcome.bits), 0);
   }
 
   // a * b + c, rounded once to the execution type. For HF a double's result rounds to the same half.
@@ -228,15 +250,18 @@ class Evaluator {
 
   double float_result(unsigned lane) const {
     const double a = real(0, lane);
-    const double b = source_count(instruction_) > 1 && instruction_.opcode != Opcode::Smov ? real(1, lane) : 0;
+    const double b =
+        source_count(instruction_) > 1 && instruction_.opcode != Opcode::Smov ? real(1, lane) : 0;
     const Condition condition = instruction_.condition;
     switch (instruction_.opcode) {
-      case Opcode::Sel: return (condition == Condition::None ? chosen(lane) : holds_despite_nan(condition, a, b)) ? a : b;
+      case Opcode::Sel:
+        return (condition == Condition::None ? chosen(lane) : holds_despite_nan(condition, a, b)) ? a : b;
       case Opcode::Csel: return holds(condition, real(2, lane), 0.0) ? a : b;
       case Opcode::Add: return sum(a, b);
       case Opcode::Mul: return product(a, b);
       case Opcode::Mad: return fused(b, real(2, lane), a);
-      case Opcode::Mac: return fused(a, b, float_value(type_, implicit_accumulator(thread_, instruction_, lane)));
+      case Opcode::Mac:
+        return fused(a, b, float_value(type_, implicit_accumulator(thread_, instruction_, lane)));
       case Opcode::Lrp: return fused(a, b, product(real(2, lane), sum(1, -a)));
       case Opcode::Frc: return std::min(sum(a, -std::floor(a)), 1 - 0x1p-24);
       case Opcode::Rndu: return std::ceil(a);
@@ -287,7 +312,8 @@ class Evaluator {
     constexpr int kGuessDigits = 23;
     const long double a = macro_source(0, lane);
     if (instruction_.opcode == Opcode::Madm) {
-      const __float128 exact = __float128(macro_source(1, lane)) * __float128(macro_source(2, lane)) + __float128(a);
+      const __float128 exact =
+          __float128(macro_source(1, lane)) * __float128(macro_source(2, lane)) + __float128(a);
       const int digits = type_ == Type::DF ? 53 : 24;
       if (instruction_.dst.write_mask < gen::kNoMacroAccumulator) return round_to_digits(exact, digits);
       return type_ == Type::DF ? double(exact) : float(exact);
@@ -314,7 +340,8 @@ uint32_t evaluate(Thread& thread, const Step& step, std::array<Outcome, kMaxLane
   if (instruction.opcode == Opcode::Smov) enabled &= read_element(thread, step, 1, 0);
 
   const bool rounds = instruction.opcode != Opcode::Math && denormal_modes_of(instruction) != 0;
-  const HostRounding rounding(gen::RoundingMode(rounds ? thread.control[0] >> gen::kControlRoundingShift & 3 : 0));
+  const HostRounding rounding(
+      gen::RoundingMode(rounds ? thread.control[0] >> gen::kControlRoundingShift & 3 : 0));
   const Evaluator evaluator(thread, step, predicate);
   for_each_lane(enabled, [&](unsigned lane) { outcomes[lane] = evaluator.evaluate(lane); });
   return enabled;
@@ -326,24 +353,31 @@ void commit(Thread& thread, const Step& step, unsigned lane, const Outcome& outc
   if (instruction.accumulator_write) implicit_accumulator(thread, instruction, lane) = outcome.accumulator;
   write_element(thread, step, lane, outcome.bits);
   if (instruction.function == MathFunction::IntDivide) {
-    const unsigned remainder = dst.byte_address() + gen::kRegisterBytes + step.element_offsets[kDestination][lane];
+    const unsigned remainder =
+        dst.byte_address() + gen::kRegisterBytes + step.element_offsets[kDestination][lane];
     store(thread.grf + remainder % sizeof thread.grf, uint32_t(outcome.accumulator));
   }
-  if (is_macro(instruction) && dst.write_mask < gen::kNoMacroAccumulator) thread.macro_values[dst.write_mask][lane % 8] = outcome.macro_value;
+  if (is_macro(instruction) && dst.write_mask < gen::kNoMacroAccumulator)
+    thread.macro_values[dst.write_mask][lane % 8] = outcome.macro_value;
 }
 
 bool writes_flags(const Instruction& instruction) {
   if (instruction.opcode == Opcode::Math) return is_macro(instruction);
-  return instruction.condition != Condition::None && instruction.opcode != Opcode::Sel && instruction.opcode != Opcode::Csel;
+  return instruction.condition != Condition::None && instruction.opcode != Opcode::Sel &&
+         instruction.opcode != Opcode::Csel;
 }
 
 }  // namespace
 
 bool copies_bits(const Instruction& instruction) {
   const Opcode opcode = instruction.opcode;
-  const auto plain = [&](const gen::Operand& source) { return source.type == instruction.dst.type && !source.negate && !source.absolute; };
-  return (opcode == Opcode::Mov || opcode == Opcode::Movi || opcode == Opcode::Smov || opcode == Opcode::Sel) && is_float(instruction.dst.type) &&
-         instruction.condition == Condition::None && !instruction.saturate && plain(instruction.src[0]) &&
+  const auto plain = [&](const gen::Operand& source) {
+    return source.type == instruction.dst.type && !source.negate && !source.absolute;
+  };
+  return (opcode == Opcode::Mov || opcode == Opcode::Movi || opcode == Opcode::Smov ||
+          opcode == Opcode::Sel) &&
+         is_float(instruction.dst.type) && instruction.condition == Condition::None &&
+         !instruction.saturate && plain(instruction.src[0]) &&
          (opcode != Opcode::Sel || plain(instruction.src[1]));
 }
 
@@ -369,7 +403,8 @@ const Op* run_lane_by_lane(Thread& thread, const Op* op) {
     flags |= uint32_t{outcomes[lane].flag} << lane;
   });
   if (writes_flags(instruction)) {
-    const Op where{.flag_shift = uint8_t(flag_shift_of(instruction)), .flag_register = uint8_t(1 << instruction.flag / 2)};
+    const Op where{.flag_shift = uint8_t(flag_shift_of(instruction)),
+                   .flag_register = uint8_t(1 << instruction.flag / 2)};
     write_flags(thread, &where, enabled, flags);
   }
   return thread.stream + step.end_op;

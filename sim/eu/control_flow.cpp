@@ -1,4 +1,5 @@
-// IVB PRM vol. 4 part 3, chapter 6; goto and join as Intel's compiler uses them (visa/FlowGraph.cpp, processGoto).
+// IVB PRM vol. 4 part 3, chapter 6; goto and join as Intel's compiler uses them (visa/FlowGraph.cpp,
+// processGoto).
 #include "sim/eu/control_flow.hpp"
 
 #include <fmt/core.h>
@@ -48,7 +49,9 @@ CRULLER_INLINE const Op* jump(Thread& thread, const Step& from, uint32_t target,
   thread.resume = op;
   return nullptr;
 }
-CRULLER_INLINE const Op* jump(Thread& thread, const Step& from) { return jump(thread, from, from.target, from.target_op); }
+CRULLER_INLINE const Op* jump(Thread& thread, const Step& from) {
+  return jump(thread, from, from.target, from.target_op);
+}
 
 // `address` counts from the kernel's start.
 const Step& find_target(Thread& thread, const Step& from, uint32_t address) {
@@ -64,8 +67,12 @@ uint32_t kernel_offset(const Thread& thread) { return uint32_t(thread.worker->di
 const Op* jump_far(Thread& thread, const Step& step) {
   if (step.target != kNone) return jump(thread, step);
   const Instruction& instruction = step.instruction;
-  const uint32_t distance = instruction.src[0].is_null() ? instruction.jip : load<uint32_t>(thread.grf + instruction.src[0].byte_address());
-  const uint32_t origin = instruction.opcode == Opcode::Calla ? -kernel_offset(thread) : step.address + (instruction.opcode == Opcode::Jmpi ? step.size : 0);
+  const uint32_t distance = instruction.src[0].is_null()
+                                ? instruction.jip
+                                : load<uint32_t>(thread.grf + instruction.src[0].byte_address());
+  const uint32_t origin = instruction.opcode == Opcode::Calla
+                              ? -kernel_offset(thread)
+                              : step.address + (instruction.opcode == Opcode::Jmpi ? step.size : 0);
   const Step& target = find_target(thread, step, origin + distance);
   return jump(thread, step, target.index, target.first_op);
 }
@@ -96,7 +103,9 @@ const Op* go_back(Thread& thread, const Op* op) {
   return jump(thread, step, target.index, target.first_op);
 }
 
-const Op* converge(Thread& thread, const Op* op) { return thread.active == 0 ? jump(thread, *op->step) : next(thread, op); }
+const Op* converge(Thread& thread, const Op* op) {
+  return thread.active == 0 ? jump(thread, *op->step) : next(thread, op);
+}
 
 const Op* jump_indexed(Thread& thread, const Op* op) {
   if ((predicate_of(thread, op) & 1) == 0) return op + 1;
@@ -109,7 +118,8 @@ const Op* call(Thread& thread, const Op* op) {
   if (chosen == 0) return op + 1;
   park(thread, step.parking, live & ~chosen);
   const Op* target = jump_far(thread, step);
-  store(thread.grf + step.instruction.dst.byte_address(), std::array{kernel_offset(thread) + step.address + step.size, thread.call_mask});
+  store(thread.grf + step.instruction.dst.byte_address(),
+        std::array{kernel_offset(thread) + step.address + step.size, thread.call_mask});
   thread.call_mask = thread.active & chosen;
   return target;
 }
@@ -117,7 +127,8 @@ const Op* call(Thread& thread, const Op* op) {
 const Op* return_from_call(Thread& thread, const Op* op) {
   const Step& step = *op->step;
   const uint32_t chosen = split(thread, op).chosen;
-  const auto [address, outer_mask] = load<std::array<uint32_t, 2>>(thread.grf + step.instruction.src[0].byte_address());
+  const auto [address, outer_mask] =
+      load<std::array<uint32_t, 2>>(thread.grf + step.instruction.src[0].byte_address());
   const Step& target = find_target(thread, step, address - kernel_offset(thread));
   if (target.meeting_point == kNone) throw bad_target(target.address);
   park(thread, target.meeting_point, chosen);
@@ -143,7 +154,8 @@ Branch branch_of(const Instruction& instruction) {
   const Place jip = immediate ? Jip : Nowhere;
   switch (instruction.opcode) {
     case Opcode::If: return {leave<false>, {Jip, Jip}};
-    // With branch control, the thread goes to an instruction before the endif, and the lanes to the endif itself.
+    // With branch control, the thread goes to an instruction before the endif, and the lanes to the endif
+    // itself.
     case Opcode::Else: return {leave<true>, {Jip, instruction.branch_control ? Uip : Jip}};
     case Opcode::Endif:
     case Opcode::Join: return {converge, {Jip, Nowhere}};
@@ -153,7 +165,8 @@ Branch branch_of(const Instruction& instruction) {
     case Opcode::Halt: return {leave<true>, {Jip, Uip}};
     case Opcode::Brc: return immediate ? Branch{leave<true>, {Jip, Uip}} : Branch{unmodelled, {}};
     case Opcode::Brd: return {repeat, {jip, Next}};
-    case Opcode::Goto: return instruction.branch_control ? Branch{go_back, {Uip, Next}} : Branch{leave<false>, {Jip, Uip}};
+    case Opcode::Goto:
+      return instruction.branch_control ? Branch{go_back, {Uip, Next}} : Branch{leave<false>, {Jip, Uip}};
     case Opcode::Jmpi: return {jump_indexed, {jip, Nowhere}};
     case Opcode::Call: return {call, {jip, Next}};
     case Opcode::Calla: return {call, {Nowhere, Next}};
@@ -173,7 +186,9 @@ const Op* meet(Thread& thread, const Op* op) {
 }
 
 Fault bad_target(uint32_t address) {
-  return {kBranchTarget, fmt::format("the branch leads to byte {} of the kernel, where no instruction of it can follow", int32_t(address))};
+  return {kBranchTarget,
+          fmt::format("the branch leads to byte {} of the kernel, where no instruction of it can follow",
+                      int32_t(address))};
 }
 
 }  // namespace cruller::sim::eu

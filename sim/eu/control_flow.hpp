@@ -1,4 +1,5 @@
-// Branches. As on silicon, a lane that leaves the thread's path waits at an instruction until the thread gets there.
+// Branches. As on silicon, a lane that leaves the thread's path waits at an instruction until the thread gets
+// there.
 #pragma once
 
 #include "sim/eu/program.hpp"

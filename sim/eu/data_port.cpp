@@ -68,20 +68,29 @@ void apply_atomic_of(const Transaction& transaction, unsigned lane, uint8_t* tar
     while (!shared.compare_exchange_weak(old, atomic_result(message.atomic, old, a, b))) {
     }
   }
-  if (message.returns) store(transaction.response + lane * sizeof(T), T(old - (message.atomic == AtomicOperation::PreDecrement ? 1 : 0)));
+  if (message.returns)
+    store(transaction.response + lane * sizeof(T),
+          T(old - (message.atomic == AtomicOperation::PreDecrement ? 1 : 0)));
 }
 
-bool is_wide(const gen::Message& message) { return message.wide || message.atomic == AtomicOperation::CompareWrite8Bytes; }
+bool is_wide(const gen::Message& message) {
+  return message.wide || message.atomic == AtomicOperation::CompareWrite8Bytes;
+}
 
 class BufferAccess {
  public:
   explicit BufferAccess(const Transaction& transaction)
-      : transaction_(transaction), message_(transaction.message), worker_(*transaction.thread.worker), window_(transaction.thread.windows[transaction.step.window]) {
+      : transaction_(transaction),
+        message_(transaction.message),
+        worker_(*transaction.thread.worker),
+        window_(transaction.thread.windows[transaction.step.window]) {
     const gen::MessageKind kind = message_.kind;
     space_ = {kind >= ScratchRead ? gen::kSurfaceStateless : message_.surface, message_.a64,
-              kind == UntypedWrite || kind == ByteWrite || kind == DwordWrite || kind == QwordWrite || kind == Atomic || kind == BlockWrite || kind == ScratchWrite};
+              kind == UntypedWrite || kind == ByteWrite || kind == DwordWrite || kind == QwordWrite ||
+                  kind == Atomic || kind == BlockWrite || kind == ScratchWrite};
     // The header of a 32-bit stateless message has a base address where r0 has the scratch pointer.
-    const bool stateless = !message_.a64 && space_.surface >= gen::kSurfaceStatelessIncoherent && space_.surface != gen::kSurfaceSlm;
+    const bool stateless = !message_.a64 && space_.surface >= gen::kSurfaceStatelessIncoherent &&
+                           space_.surface != gen::kSurfaceSlm;
     base_ = stateless ? transaction.header_dword(5) & kBasePointerMask : 0;
   }
 
@@ -95,7 +104,8 @@ class BufferAccess {
     try {
       for_each_lane(lanes, [&](unsigned lane) {
         current = lane;
-        one_lane(lane, message_.a64 ? load<uint64_t>(transaction_.addresses + 8 * lane) : load<uint32_t>(transaction_.addresses + 4 * lane) + global_offset);
+        one_lane(lane, message_.a64 ? load<uint64_t>(transaction_.addresses + 8 * lane)
+                                    : load<uint32_t>(transaction_.addresses + 4 * lane) + global_offset);
       });
     } catch (Fault& fault) {
       fault.add("lane", std::to_string(transaction_.step.instruction.channel_offset + current));
@@ -140,7 +150,8 @@ class BufferAccess {
   }
 
   void move_bytes(unsigned lane, uint64_t address) {
-    if (!space_.writes) store(transaction_.response + 4 * lane, uint32_t(uint64_t{kJunkBits} << 8 * message_.count));
+    if (!space_.writes)
+      store(transaction_.response + 4 * lane, uint32_t(uint64_t{kJunkBits} << 8 * message_.count));
     if (message_.count == 1) return move<uint8_t>(address, 4 * lane);
     if (message_.count == 2) return move<uint16_t>(address, 4 * lane);
     move<uint32_t>(address, 4 * lane);
@@ -154,7 +165,9 @@ class BufferAccess {
       case ByteRead:
       case ByteWrite: move_bytes(lane, address); break;
       case DwordRead:
-      case DwordWrite: move_elements<uint32_t>(lane, message_.a64 ? address : address * 4, low_lanes(message_.count)); break;
+      case DwordWrite:
+        move_elements<uint32_t>(lane, message_.a64 ? address : address * 4, low_lanes(message_.count));
+        break;
       case QwordRead:
       case QwordWrite: move_elements<uint64_t>(lane, address, low_lanes(message_.count)); break;
       default: {
@@ -169,7 +182,10 @@ class BufferAccess {
     const uint32_t offset = message_.scratch_offset * kRegisterBytes;
     const uint32_t size = worker_.dispatch().scratch_bytes_per_thread;
     const uint32_t end = offset + message_.count * kRegisterBytes;
-    if (end > size) throw Fault(kScratchRange, fmt::format("the message reaches byte {} of the thread's {} bytes of scratch space", end, size));
+    if (end > size)
+      throw Fault(
+          kScratchRange,
+          fmt::format("the message reaches byte {} of the thread's {} bytes of scratch space", end, size));
     if (base_ != worker_.scratch_pointer(transaction_.thread)) {
       throw Fault(kScratchRange, "the header does not hold the thread's scratch pointer, as r0 does");
     }
@@ -180,13 +196,16 @@ class BufferAccess {
     if (message_.kind >= ScratchRead) return scratch_address();
     const bool unaligned = message_.kind == UnalignedBlockRead;
     if (message_.a64) return aligned(load<uint64_t>(transaction_.header), unaligned ? 4 : kOwordBytes);
-    return unaligned ? aligned(transaction_.header_dword(2), 4) : uint64_t{transaction_.header_dword(2)} * kOwordBytes;
+    return unaligned ? aligned(transaction_.header_dword(2), 4)
+                     : uint64_t{transaction_.header_dword(2)} * kOwordBytes;
   }
 
   // The dwords of every 16 that the execution mask lets through. Some messages take it four at a time.
   uint32_t block_mask() const {
     const gen::Instruction& instruction = transaction_.step.instruction;
-    if (message_.kind == UnalignedBlockRead || (instruction.no_mask && instruction.predicate == gen::Predicate::None)) return ~0U;
+    if (message_.kind == UnalignedBlockRead ||
+        (instruction.no_mask && instruction.predicate == gen::Predicate::None))
+      return ~0U;
     uint32_t mask = instruction.exec_size <= 8 ? transaction_.lanes * 0x101 : transaction_.lanes;
     if (message_.kind == BlockRead || (message_.kind >= ScratchRead && !message_.dword_mask)) {
       mask = ((mask | mask >> 1 | mask >> 2 | mask >> 3) & 0x1111) * 0xF;
@@ -202,7 +221,8 @@ class BufferAccess {
     const uint64_t offset = base_ + address - window_.low;
     if (uint16_t(mask) == 0xFFFF && offset < window_.size && offset + size <= window_.size) {
       uint8_t* host = locate(address, size);
-      std::memcpy(space_.writes ? host : transaction_.response + first, space_.writes ? transaction_.data + first : host, size);
+      std::memcpy(space_.writes ? host : transaction_.response + first,
+                  space_.writes ? transaction_.data + first : host, size);
       return;
     }
     for (unsigned at = 0; at < size; at += 4) {

@@ -17,7 +17,6 @@ namespace {
 
 constexpr Rule kUnmappedKernel{"kernel-not-mapped", "IVB PRM vol. 4 part 3, 4.4.5"};
 constexpr Rule kPrefetch{"instruction-prefetch", "IVB PRM vol. 4 part 3, 3.9"};
-constexpr Rule kPayloadSize{"thread-payload-size", "IVB PRM vol. 2 part 2, 1.7.1"};
 constexpr Rule kAdvisory{.advisory = true};
 
 // The groups of a dispatch, numbered in walking order.
@@ -33,7 +32,8 @@ class Walk {
 
   std::array<uint32_t, 3> id(uint64_t serial) const {
     const uint64_t position = first_ + serial;
-    return {uint32_t(position % end_[0]), uint32_t(position / end_[0] % end_[1]), uint32_t(position / end_[0] / end_[1])};
+    return {uint32_t(position % end_[0]), uint32_t(position / end_[0] % end_[1]),
+            uint32_t(position / end_[0] / end_[1])};
   }
 
  private:
@@ -57,42 +57,42 @@ class DefaultFloatEnvironment {
   std::fenv_t saved_{};
 };
 
-std::shared_ptr<const Program> load_program(const Dispatch& dispatch, const Environment& environment, const Options& options) {
+std::shared_ptr<const Program> load_program(const Dispatch& dispatch, const Environment& environment,
+                                            const Options& options) {
   const uint64_t address = dispatch.instruction_base + dispatch.kernel_offset;
   const MemoryRange range = environment.find_memory(address);
-  const auto fault = [&](const Rule& rule, std::string_view detail) { return Fault(rule, detail).add("address", fmt::format("{:#x}", address)); };
-  if (range.size == 0) throw fault(kUnmappedKernel, "the kernel is not in an object submitted with the batch");
+  const auto fault = [&](const Rule& rule, std::string_view detail) {
+    return Fault(rule, detail).add("address", fmt::format("{:#x}", address));
+  };
+  if (range.size == 0)
+    throw fault(kUnmappedKernel, "the kernel is not in an object submitted with the batch");
 
   const std::span code = std::span(range.host, range.size).subspan(address - range.address);
-  std::shared_ptr<const Program> program = Program::find(code, {.unit = options.vector_unit,
-                                                                .advisory_rules = enforced(kAdvisory),
-                                                                .traced = options.timing || options.profile || options.log_forms,
-                                                                .interleaved = options.seed != 0});
+  std::shared_ptr<const Program> program =
+      Program::find(code, {.unit = options.vector_unit,
+                           .advisory_rules = enforced(kAdvisory),
+                           .traced = options.timing || options.profile || options.log_forms,
+                           .interleaved = options.seed != 0});
   if (environment.find_memory(address + program->size() + gen::kInstructionPrefetchBytes - 1).size == 0) {
-    throw fault(kPrefetch, fmt::format("the {} bytes after the kernel, which the execution units fetch, are not mapped", gen::kInstructionPrefetchBytes));
+    throw fault(kPrefetch,
+                fmt::format("the {} bytes after the kernel, which the execution units fetch, are not mapped",
+                            gen::kInstructionPrefetchBytes));
   }
   return program;
-}
-
-void check_payload(const Dispatch& dispatch) {
-  const size_t own = dispatch.per_thread_data.size() / std::max(dispatch.threads_per_group, 1U);
-  const size_t cross = dispatch.cross_thread_data.size();
-  if (dispatch.threads_per_group == 0 || own % gen::kRegisterBytes != 0 || cross % gen::kRegisterBytes != 0 ||
-      own + cross >= gen::kRegisterCount * gen::kRegisterBytes) {
-    throw Fault(kPayloadSize, fmt::format("a payload of {} bytes does not fill whole registers from r1 to r127", own + cross));
-  }
 }
 
 unsigned count_workers(const Job& job, uint64_t groups) {
   // Starting a host thread costs about as much as this many instructions.
   constexpr uint64_t kWorthSharing = 30'000;
   const Dispatch& dispatch = job.dispatch;
-  const bool small = !job.program.has_loops() && groups * dispatch.threads_per_group * job.program.steps().size() < kWorthSharing;
+  const bool small = !job.program.has_loops() &&
+                     groups * dispatch.threads_per_group * job.program.steps().size() < kWorthSharing;
   cpu_set_t cores;
   if (small || job.timing != nullptr || sched_getaffinity(0, sizeof cores, &cores) != 0) return 1;
   // Each running thread needs a hardware thread's id and scratch space.
   const Topology& topology = dispatch.topology;
-  const unsigned resident = topology.subslices * topology.eus_per_subslice * topology.threads_per_eu / dispatch.threads_per_group;
+  const unsigned resident =
+      topology.subslices * topology.eus_per_subslice * topology.threads_per_eu / dispatch.threads_per_group;
   return std::max<uint64_t>(std::min<uint64_t>({groups, resident, uint64_t(CPU_COUNT(&cores))}), 1);
 }
 
@@ -105,8 +105,10 @@ class Crew {
     {
       std::vector<std::jthread> helpers;
       try {
-        for (unsigned number = 1; number < workers_; ++number) helpers.emplace_back([this, number] { work(number); });
-      } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): those that did start do all the work.
+        for (unsigned number = 1; number < workers_; ++number)
+          helpers.emplace_back([this, number] { work(number); });
+      } catch (
+          const std::system_error&) {  // NOLINT(bugprone-empty-catch): those that did start do all the work.
       }
       work(0);
     }
@@ -121,7 +123,9 @@ class Crew {
       Worker worker(job_, number);
       const uint64_t batch = std::clamp<uint64_t>(walk_.count() / (workers_ * 16), 1, 256);
       for (uint64_t first = 0; !job_.stopped() && (first = next_.fetch_add(batch)) < walk_.count();) {
-        for (uint64_t serial = first; serial < std::min(first + batch, walk_.count()) && !job_.stopped(); ++serial) worker.run_group(walk_.id(serial), serial);
+        for (uint64_t serial = first; serial < std::min(first + batch, walk_.count()) && !job_.stopped();
+             ++serial)
+          worker.run_group(walk_.id(serial), serial);
       }
       const std::lock_guard lock(mutex_);
       const Statistics& own = worker.statistics();
@@ -150,7 +154,8 @@ timing::Model make_timing_model(const Dispatch& dispatch, const Program& program
   lines.pop_back();
   const Topology& topology = dispatch.topology;
   return {{topology.subslices, topology.eus_per_subslice, topology.threads_per_eu, topology.clock_mhz},
-          {dispatch.threads_per_group, dispatch.slm_bytes, dispatch.barrier_enabled}, std::move(lines)};
+          {dispatch.threads_per_group, dispatch.slm_bytes, dispatch.barrier_enabled},
+          std::move(lines)};
 }
 
 }  // namespace
@@ -158,7 +163,6 @@ timing::Model make_timing_model(const Dispatch& dispatch, const Program& program
 Statistics run(const Dispatch& dispatch, const Environment& environment, const Options& options) {
   const Walk walk(dispatch);
   if (walk.count() == 0) return {};
-  check_payload(dispatch);
   const DefaultFloatEnvironment float_environment;
   const std::shared_ptr<const Program> program = load_program(dispatch, environment, options);
   std::optional<timing::Model> model;

@@ -99,9 +99,8 @@ struct Dispatch {
   std::array<uint32_t, 3> first_group{};
   std::array<uint32_t, 3> end_group{1, 1, 1};
 
-  // Whole registers. A thread gets r0, then its own block, then the cross-thread data.
-  std::span<const uint8_t> cross_thread_data;
-  std::span<const uint8_t> per_thread_data;  // threads_per_group blocks of equal size
+  // What follows r0 in each thread: threads_per_group blocks of equal size, in whole registers.
+  std::span<const uint8_t> per_thread_data;
 
   // From the interface descriptor.
   uint32_t binding_table_offset = 0;

@@ -1,4 +1,5 @@
-// Names for the kinds of instruction and message that ran, so that one driver's can be compared with another's.
+// Names for the kinds of instruction and message that ran, so that one driver's can be compared with
+// another's.
 #pragma once
 
 #include <set>
@@ -8,8 +9,8 @@
 
 namespace cruller::sim::eu {
 
-// An instruction has several forms, one for each part of its encoding that could be misread by itself: the opcode
-// with its types, each operand's shape, and each control.
+// An instruction has several forms, one for each part of its encoding that could be misread by itself: the
+// opcode with its types, each operand's shape, and each control.
 void add_forms(const gen::Instruction& instruction, std::set<std::string>& forms);
 
 std::string form_of(const gen::Message& message);

@@ -13,14 +13,19 @@ using gen::kRegisterBytes;
 using gen::SamplerOperation;
 using enum gen::MessageKind;
 
-constexpr Rule kMediaBlockSize{"media-block-size", "Intel Graphics Compiler, visa/VisaToG4/TranslateSendMedia.cpp"};
+constexpr Rule kMediaBlockSize{"media-block-size",
+                               "Intel Graphics Compiler, visa/VisaToG4/TranslateSendMedia.cpp"};
 
 using Parameters = std::array<Lanes TexelAddresses::*, 4>;
-constexpr Parameters kCoordinatesFirst{&TexelAddresses::u, &TexelAddresses::v, &TexelAddresses::r, &TexelAddresses::lod};
-constexpr Parameters kLodFirst{&TexelAddresses::lod, &TexelAddresses::u, &TexelAddresses::v, &TexelAddresses::r};
-constexpr Parameters kLodThird{&TexelAddresses::u, &TexelAddresses::v, &TexelAddresses::lod, &TexelAddresses::r};
+constexpr Parameters kCoordinatesFirst{&TexelAddresses::u, &TexelAddresses::v, &TexelAddresses::r,
+                                       &TexelAddresses::lod};
+constexpr Parameters kLodFirst{&TexelAddresses::lod, &TexelAddresses::u, &TexelAddresses::v,
+                               &TexelAddresses::r};
+constexpr Parameters kLodThird{&TexelAddresses::u, &TexelAddresses::v, &TexelAddresses::lod,
+                               &TexelAddresses::r};
 
-void read_parameters(const Transaction& transaction, const Parameters& order, unsigned count, TexelAddresses& where) {
+void read_parameters(const Transaction& transaction, const Parameters& order, unsigned count,
+                     TexelAddresses& where) {
   const gen::Message& message = transaction.message;
   where.surface = message.surface;
   where.mask = transaction.lanes & low_lanes(message.simd);
@@ -38,7 +43,9 @@ void respond(const Transaction& transaction, uint32_t lanes, unsigned channels, 
     if (at + channel_bytes > transaction.response_bytes) return;
     for_each_lane(lanes, [&](unsigned lane) {
       const uint32_t bits = texels[channel][lane];
-      if (message.half_result) return store(transaction.response + at + 2 * lane, uint16_t(float_bits(gen::Type::HF, std::bit_cast<float>(bits))));
+      if (message.half_result)
+        return store(transaction.response + at + 2 * lane,
+                     uint16_t(float_bits(gen::Type::HF, std::bit_cast<float>(bits))));
       store(transaction.response + at + 4 * lane, bits);
     });
     at += channel_bytes;
@@ -56,7 +63,8 @@ void sample(const Transaction& transaction, const Environment& environment) {
   } else {
     read_parameters(transaction, kCoordinatesFirst, 3, request);
   }
-  if (operation == SamplerOperation::Load || operation == SamplerOperation::LoadLodZero) request.kind = SampleRequest::Kind::Load;
+  if (operation == SamplerOperation::Load || operation == SamplerOperation::LoadLodZero)
+    request.kind = SampleRequest::Kind::Load;
   if (operation == SamplerOperation::Size) request.kind = SampleRequest::Kind::Size;
   request.sampler = transaction.message.sampler;
   if (transaction.header != nullptr) request.sampler_table = transaction.header_dword(3) & ~0xFU;
@@ -85,7 +93,9 @@ void access_typed(const Transaction& transaction, const Environment& environment
     });
     environment.typed_write(where, message.channels, texels);
   } else {
-    for_each_lane(where.mask, [&](unsigned lane) { apply_atomic(transaction, lane, reinterpret_cast<uint8_t*>(environment.atomic_texel(where, lane))); });
+    for_each_lane(where.mask, [&](unsigned lane) {
+      apply_atomic(transaction, lane, reinterpret_cast<uint8_t*>(environment.atomic_texel(where, lane)));
+    });
   }
 }
 
@@ -101,7 +111,8 @@ void access_media_block(const Transaction& transaction, const Environment& envir
   if (length > std::min(transaction.message.count * kRegisterBytes, 256U)) {
     throw Fault(kMediaBlockSize, "the block is larger than 256 bytes, or than the registers that carry it");
   }
-  if (transaction.message.kind == MediaRead) return environment.media_read(block, {transaction.response, length});
+  if (transaction.message.kind == MediaRead)
+    return environment.media_read(block, {transaction.response, length});
   environment.media_write(block, {transaction.data, length});
 }
 

@@ -55,23 +55,29 @@ const Op* change_mode(Thread& thread, const Op* op) {
   return thread.stream + position;
 }
 
-// Brings the sources to a working type that gives the exact result, computes in it, and converts for the destination.
+// Brings the sources to a working type that gives the exact result, computes in it, and converts for the
+// destination.
 class ArithmeticLowering {
  public:
   ArithmeticLowering(const Instruction& instruction, OpBuilder& builder)
-      : instruction_(instruction), opcode_(instruction.opcode), sources_(instruction.src.data(), opcode_ == Opcode::Smov ? 1 : source_count(instruction)), builder_(builder) {}
+      : instruction_(instruction),
+        opcode_(instruction.opcode),
+        sources_(instruction.src.data(), opcode_ == Opcode::Smov ? 1 : source_count(instruction)),
+        builder_(builder) {}
 
   void lower() {
     const Operand& first = instruction_.src[0];
     const bool carries = opcode_ == Opcode::Addc || opcode_ == Opcode::Subb || opcode_ == Opcode::Mach;
-    if (instruction_.exec_size > 16 || is_macro(instruction_) || (instruction_.accumulator_write && !carries) || first.is(Arf::Ip) ||
-        first.is(Arf::Timestamp) || (opcode_ == Opcode::Smov && !instruction_.src[1].is_immediate())) {
+    if (instruction_.exec_size > 16 || is_macro(instruction_) ||
+        (instruction_.accumulator_write && !carries) || first.is(Arf::Ip) || first.is(Arf::Timestamp) ||
+        (opcode_ == Opcode::Smov && !instruction_.src[1].is_immediate())) {
       return builder_.fail();
     }
     builder_.evaluate_predicate();
     if (copies_bits(instruction_)) {
       const Value value = builder_.source(0);
-      builder_.write_destination(opcode_ == Opcode::Sel ? builder_.apply(Primitive::Select, value, builder_.source(1)) : value);
+      builder_.write_destination(
+          opcode_ == Opcode::Sel ? builder_.apply(Primitive::Select, value, builder_.source(1)) : value);
     } else if (opcode_ == Opcode::Cmp) {
       lower_comparison();
     } else if (carries) {
@@ -82,7 +88,9 @@ class ArithmeticLowering {
   }
 
  private:
-  Value apply(Primitive primitive, Value a, Value b = {}, Value c = {}) { return builder_.apply(primitive, a, b, c); }
+  Value apply(Primitive primitive, Value a, Value b = {}, Value c = {}) {
+    return builder_.apply(primitive, a, b, c);
+  }
   Value failure() {
     builder_.fail();
     return constant(instruction_.dst.type, 0);
@@ -94,15 +102,19 @@ class ArithmeticLowering {
     const bool negate = source.negate && with_negation;
     if (is_float(type)) {
       const uint64_t sign = uint64_t{1} << (8 * size_of(type) - 1);
-      if (source.absolute) return negate ? apply(Primitive::Or, value, constant(type, sign)) : apply(Primitive::And, value, constant(type, ~sign));
+      if (source.absolute)
+        return negate ? apply(Primitive::Or, value, constant(type, sign))
+                      : apply(Primitive::And, value, constant(type, ~sign));
       return negate ? apply(Primitive::Xor, value, constant(type, sign)) : value;
     }
     if (source.absolute && is_signed(source.type)) {
       value = retyped(value, integer_type(size_of(type), true));
-      value = retyped(apply(Primitive::Maximum, value, apply(Primitive::Subtract, constant(value.type, 0), value)), type);
+      value = retyped(
+          apply(Primitive::Maximum, value, apply(Primitive::Subtract, constant(value.type, 0), value)), type);
     }
     if (!negate) return value;
-    return info(opcode_).has(gen::kLogic) ? apply(Primitive::Xor, value, constant(type, ~uint64_t{0})) : apply(Primitive::Subtract, constant(type, 0), value);
+    return info(opcode_).has(gen::kLogic) ? apply(Primitive::Xor, value, constant(type, ~uint64_t{0}))
+                                          : apply(Primitive::Subtract, constant(type, 0), value);
   }
 
   Value binary(Primitive primitive, Type type) {
@@ -130,11 +142,14 @@ class ArithmeticLowering {
     unsigned magnitude_bits = 0;
     bool negative = false;
     for (const Operand& source : sources_) {
-      const bool known_positive = source.is_immediate() && !is_vector(source.type) && integer_value(source.type, source.immediate) >= 0;
+      const bool known_positive = source.is_immediate() && !is_vector(source.type) &&
+                                  integer_value(source.type, source.immediate) >= 0;
       const bool modified = source.negate || source.absolute;
       negative |= source.negate || (is_signed(source.type) && !known_positive);
-      magnitude_bits = std::max(magnitude_bits, known_positive ? unsigned(std::bit_width(source.immediate))
-                                                               : 8 * size_of(source.type) - (is_signed(source.type) && !modified ? 1 : 0));
+      magnitude_bits =
+          std::max(magnitude_bits,
+                   known_positive ? unsigned(std::bit_width(source.immediate))
+                                  : 8 * size_of(source.type) - (is_signed(source.type) && !modified ? 1 : 0));
     }
     const unsigned bits = magnitude_bits + spare;
     if (bits + (negative ? 1 : 0) > 64) builder_.fail();
@@ -145,16 +160,24 @@ class ArithmeticLowering {
   Type wrapping_type() const {
     const bool to_accumulator = instruction_.dst.is(Arf::Accumulator);
     unsigned size = to_accumulator ? 8 : std::max(size_of(instruction_.dst.type), 2U);
-    for (const Operand& source : sources_) size = std::max(size, source.absolute ? std::max(size_of(source.type), 4U) : source.is_immediate() ? 2 : size_of(source.type));
+    for (const Operand& source : sources_)
+      size = std::max(size, source.absolute         ? std::max(size_of(source.type), 4U)
+                            : source.is_immediate() ? 2
+                                                    : size_of(source.type));
     return integer_type(size);
   }
 
   Value shift() {
     const Operand& source = sources_[0];
     const bool wide = size_of(source.type) == 8 || size_of(instruction_.dst.type) == 8;
-    if (instruction_.dst.is(Arf::Accumulator) || (opcode_ != Opcode::Shl && (source.negate || source.absolute))) return failure();
+    if (instruction_.dst.is(Arf::Accumulator) ||
+        (opcode_ != Opcode::Shl && (source.negate || source.absolute)))
+      return failure();
     const Type type = integer_type(wide ? 8 : 4, opcode_ == Opcode::Asr && is_signed(source.type));
-    const Value value = opcode_ == Opcode::Shr ? builder_.convert(retyped(builder_.source(0), integer_type(size_of(source.type))), type) : read(0, type);
+    const Value value =
+        opcode_ == Opcode::Shr
+            ? builder_.convert(retyped(builder_.source(0), integer_type(size_of(source.type))), type)
+            : read(0, type);
     return apply(opcode_ == Opcode::Shl ? Primitive::ShiftLeft : Primitive::ShiftRight, value, read(1, type));
   }
 
@@ -165,18 +188,21 @@ class ArithmeticLowering {
     if (moves && !instruction_.saturate && !source.negate && !source.absolute) return builder_.source(0);
     if (moves) return read(0, exact ? exact_type() : wrapping_type());
     if (opcode_ == Opcode::Add) return add(exact ? exact_type(1) : wrapping_type());
-    if (opcode_ == Opcode::Sel) return select(exact || instruction_.condition != Condition::None ? exact_type() : wrapping_type());
+    if (opcode_ == Opcode::Sel)
+      return select(exact || instruction_.condition != Condition::None ? exact_type() : wrapping_type());
     if (exact) return failure();
     switch (opcode_) {
       case Opcode::Mul: return binary(Primitive::Multiply, wrapping_type());
       case Opcode::And: return binary(Primitive::And, wrapping_type());
       case Opcode::Or: return binary(Primitive::Or, wrapping_type());
       case Opcode::Xor: return binary(Primitive::Xor, wrapping_type());
-      case Opcode::Not: return apply(Primitive::Xor, read(0, wrapping_type()), constant(wrapping_type(), ~uint64_t{0}));
+      case Opcode::Not:
+        return apply(Primitive::Xor, read(0, wrapping_type()), constant(wrapping_type(), ~uint64_t{0}));
       case Opcode::Shl:
       case Opcode::Shr:
       case Opcode::Asr: return shift();
-      case Opcode::Math: return instruction_.function == gen::MathFunction::IntDivide ? failure() : math(source.type);
+      case Opcode::Math:
+        return instruction_.function == gen::MathFunction::IntDivide ? failure() : math(source.type);
       default: return failure();
     }
   }
@@ -186,7 +212,8 @@ class ArithmeticLowering {
     return builder_.math(a, sources_.size() > 1 ? read(1, type) : Value{});
   }
 
-  // Halves are computed as floats, which round to the same half, except for mad, which needs doubles for that.
+  // Halves are computed as floats, which round to the same half, except for mad, which needs doubles for
+  // that.
   Type float_type() const {
     const Type type = execution_type(instruction_);
     return type != Type::HF ? type : opcode_ == Opcode::Mad ? Type::DF : Type::F;
@@ -194,7 +221,9 @@ class ArithmeticLowering {
 
   Value float_result() {
     const Type type = float_type();
-    if (execution_type(instruction_) == Type::HF && !is_float(instruction_.dst.type) && opcode_ != Opcode::Mov) return failure();
+    if (execution_type(instruction_) == Type::HF && !is_float(instruction_.dst.type) &&
+        opcode_ != Opcode::Mov)
+      return failure();
     switch (opcode_) {
       case Opcode::Mov: return read(0, type);
       case Opcode::Sel: return select(type);
@@ -223,21 +252,26 @@ class ArithmeticLowering {
     if (is_float(to)) {
       if (!is_float(type)) value = builder_.convert(value, to == Type::HF ? Type::F : to);
       // With the constant first, NaN and -0 become +0.
-      return apply(Primitive::Minimum, apply(Primitive::Maximum, constant(value.type, 0), value), constant(value.type, float_bits(value.type, 1)));
+      return apply(Primitive::Minimum, apply(Primitive::Maximum, constant(value.type, 0), value),
+                   constant(value.type, float_bits(value.type, 1)));
     }
     if (is_float(type)) return value;
-    const auto limit = [&](Integer extreme) { return constant(type, uint64_t(clamp_to(type, clamp_to(to, extreme)))); };
+    const auto limit = [&](Integer extreme) {
+      return constant(type, uint64_t(clamp_to(type, clamp_to(to, extreme))));
+    };
     return apply(Primitive::Minimum, apply(Primitive::Maximum, value, limit(INT64_MIN)), limit(UINT64_MAX));
   }
 
   void finish(Value value) {
     const Operand& dst = instruction_.dst;
     if (instruction_.saturate) value = saturated(value);
-    const Value result = builder_.convert(value, dst.is(Arf::Accumulator) && !is_float(dst.type) ? Type::Q : dst.type);
+    const Value result =
+        builder_.convert(value, dst.is(Arf::Accumulator) && !is_float(dst.type) ? Type::Q : dst.type);
     if (dst.is(Arf::Accumulator) && is_float(value.type) && !is_float(dst.type)) builder_.fail();
     if (instruction_.condition != Condition::None && opcode_ != Opcode::Sel && opcode_ != Opcode::Csel) {
       const Type compared = size_of(dst.type) >= 4 ? dst.type : is_float(dst.type) ? Type::F : Type::D;
-      builder_.compare(instruction_.condition, builder_.convert(builder_.convert(result, dst.type), compared), constant(compared, 0), true);
+      builder_.compare(instruction_.condition, builder_.convert(builder_.convert(result, dst.type), compared),
+                       constant(compared, 0), true);
     }
     builder_.write_destination(result);
   }
@@ -253,17 +287,23 @@ class ArithmeticLowering {
   }
 
   void lower_with_carry() {
-    if (instruction_.saturate || instruction_.condition != Condition::None || instruction_.dst.is(Arf::Accumulator) || execution_type(instruction_) != Type::D) return builder_.fail();
+    if (instruction_.saturate || instruction_.condition != Condition::None ||
+        instruction_.dst.is(Arf::Accumulator) || execution_type(instruction_) != Type::D)
+      return builder_.fail();
     const auto places = [](unsigned count) { return constant(Type::UQ, count); };
     if (opcode_ == Opcode::Mach) {
       const Value high_word = apply(Primitive::And, read(1, Type::UQ), constant(Type::UQ, ~uint64_t{0xFFFF}));
-      const Value total = apply(Primitive::Add, apply(Primitive::Multiply, read(0, Type::UQ), high_word), builder_.accumulator());
+      const Value total = apply(Primitive::Add, apply(Primitive::Multiply, read(0, Type::UQ), high_word),
+                                builder_.accumulator());
       builder_.write_accumulator(total);
-      return builder_.write_destination(builder_.convert(apply(Primitive::ShiftRight, total, places(32)), instruction_.dst.type));
+      return builder_.write_destination(
+          builder_.convert(apply(Primitive::ShiftRight, total, places(32)), instruction_.dst.type));
     }
     const Value a = builder_.convert(read(0, Type::UD), Type::UQ);
-    const Value total = apply(opcode_ == Opcode::Addc ? Primitive::Add : Primitive::Subtract, a, builder_.convert(read(1, Type::UD), Type::UQ));
-    builder_.write_accumulator(apply(Primitive::ShiftRight, total, places(opcode_ == Opcode::Addc ? 32 : 63)));
+    const Value total = apply(opcode_ == Opcode::Addc ? Primitive::Add : Primitive::Subtract, a,
+                              builder_.convert(read(1, Type::UD), Type::UQ));
+    builder_.write_accumulator(
+        apply(Primitive::ShiftRight, total, places(opcode_ == Opcode::Addc ? 32 : 63)));
     builder_.write_destination(builder_.convert(total, instruction_.dst.type));
   }
 
@@ -275,13 +315,14 @@ class ArithmeticLowering {
 
 bool writes_read_only_register(const Instruction& instruction) {
   const Operand& dst = instruction.dst;
-  return has_destination(instruction) && (dst.is(Arf::Ip) || dst.is(Arf::ChannelEnable) || dst.is(Arf::Notification));
+  return has_destination(instruction) && (dst.is(Arf::Ip) || dst.is(Arf::ChannelEnable));
 }
 
 }  // namespace
 
 void lower_entry(const Step& step, const Translation& translation, std::vector<Op>& ops) {
-  if (step.meeting_point != kNone) ops.push_back({.run = meet, .step = &step, .immediate = step.meeting_point});
+  if (step.meeting_point != kNone)
+    ops.push_back({.run = meet, .step = &step, .immediate = step.meeting_point});
   if (translation.traced) ops.push_back({.run = trace, .step = &step});
 }
 
@@ -296,7 +337,8 @@ void lower(const Step& step, const Translation& translation, std::vector<Op>& op
   if (format_of(instruction) == gen::InstructionFormat::Branch) return only(branch_handler(instruction));
 
   const size_t start = ops.size();
-  if (translation.unit == VectorUnit::None || (is_send(instruction) && (!step.message || translation.traced))) {
+  if (translation.unit == VectorUnit::None ||
+      (is_send(instruction) && (!step.message || translation.traced))) {
     builder.fail();
   } else if (is_send(instruction)) {
     builder.evaluate_predicate();
@@ -311,7 +353,9 @@ void lower(const Step& step, const Translation& translation, std::vector<Op>& op
 
 void lower_exit(const Step& step, const Translation& translation, std::vector<Op>& ops) {
   const Instruction& instruction = step.instruction;
-  const auto flag_bit = [](const Operand& operand) { return uint16_t(operand.is(Arf::Flag) ? 1 << (operand.reg & 1) : 0); };
+  const auto flag_bit = [](const Operand& operand) {
+    return uint16_t(operand.is(Arf::Flag) ? 1 << (operand.reg & 1) : 0);
+  };
   const uint16_t read = flag_bit(instruction.src[0]);
   const uint16_t written = flag_bit(instruction.dst);
   if ((read | written) != 0) ops.push_back({.run = note_flags, .step = &step, .src = {read, written}});

@@ -32,7 +32,8 @@ BufferSurface Memory::extent(const Space& space) {
 
 uint8_t* Memory::find(const Space& space, uint64_t address, unsigned size, Window& window) {
   if (space.surface == gen::kSurfaceSlm) {
-    if (slm_.empty()) throw Fault(kNoSlm, "the kernel uses shared local memory, but its interface descriptor asks for none");
+    if (slm_.empty())
+      throw Fault(kNoSlm, "the kernel uses shared local memory, but its interface descriptor asks for none");
     window = {slm_.data(), 0, slm_.size()};
     return address + size <= slm_.size() ? slm_.data() + address : nullptr;
   }
@@ -44,13 +45,16 @@ uint8_t* Memory::find(const Space& space, uint64_t address, unsigned size, Windo
   const MemoryRange range = environment_.find_memory(gpu_address);
   const uint64_t before = gpu_address - range.address;
   const auto fault = [&](const Rule& rule, std::string_view where) {
-    return Fault(rule, fmt::format("a {} of {} bytes {}", space.writes ? "write" : "read", size, where)).add("address", fmt::format("{:#x}", gpu_address));
+    return Fault(rule, fmt::format("a {} of {} bytes {}", space.writes ? "write" : "read", size, where))
+        .add("address", fmt::format("{:#x}", gpu_address));
   };
-  if (range.size == 0 || before + size > range.size) throw fault(kUnmapped, "lies outside the objects submitted with the batch");
+  if (range.size == 0 || before + size > range.size)
+    throw fault(kUnmapped, "lies outside the objects submitted with the batch");
   if (space.writes && !range.writable) throw fault(kReadOnly, "goes to a read-only object");
 
   const uint64_t back = std::min(before, address);
-  window = {range.host + before - back, address - back, back + std::min(range.size - before, limit - address)};
+  window = {range.host + before - back, address - back,
+            back + std::min(range.size - before, limit - address)};
   return range.host + before;
 }
 

@@ -17,15 +17,17 @@ constexpr int kHalfMinExponent = -14;
 double half_value(unsigned bits) {
   const int exponent = int(bits >> kHalfMantissaBits & 0x1F);
   const unsigned mantissa = bits & 0x3FF;
-  const double magnitude = exponent == 0x1F ? (mantissa != 0 ? NAN : INFINITY)
-                                            : std::ldexp(mantissa + (exponent != 0 ? 0x400 : 0), std::max(exponent, 1) - 25);
+  const double magnitude =
+      exponent == 0x1F ? (mantissa != 0 ? NAN : INFINITY)
+                       : std::ldexp(mantissa + (exponent != 0 ? 0x400 : 0), std::max(exponent, 1) - 25);
   return (bits & 0x8000) != 0 ? -magnitude : magnitude;
 }
 
 unsigned half_bits(double value) {
   const unsigned sign = std::signbit(value) ? 0x8000 : 0;
   if (!std::isfinite(value)) return sign | (std::isnan(value) ? kHalfNan : kHalfInfinity);
-  // Anything too large rounds like this value, which lies above the midpoint between the largest half and the next.
+  // Anything too large rounds like this value, which lies above the midpoint between the largest half and the
+  // next.
   constexpr double kTooLarge = 65535;
   value = std::clamp(value, -kTooLarge, kTooLarge);
   const int exponent = value == 0 ? kHalfMinExponent : std::max(std::ilogb(value), kHalfMinExponent);

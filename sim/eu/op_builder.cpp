@@ -22,9 +22,12 @@ struct Unit {
 
 const Unit& functions_of(VectorUnit unit) {
   using namespace vector;
-  static constexpr Unit kSse2{sse2::find_arithmetic, sse2::find_conversion, sse2::find_math, sse2::find_access};
-  static constexpr Unit kAvx2{avx2::find_arithmetic, avx2::find_conversion, avx2::find_math, avx2::find_access};
-  static constexpr Unit kAvx512{avx512::find_arithmetic, avx512::find_conversion, avx512::find_math, avx512::find_access};
+  static constexpr Unit kSse2{sse2::find_arithmetic, sse2::find_conversion, sse2::find_math,
+                              sse2::find_access};
+  static constexpr Unit kAvx2{avx2::find_arithmetic, avx2::find_conversion, avx2::find_math,
+                              avx2::find_access};
+  static constexpr Unit kAvx512{avx512::find_arithmetic, avx512::find_conversion, avx512::find_math,
+                                avx512::find_access};
   return unit == VectorUnit::Avx512 ? kAvx512 : unit == VectorUnit::Avx2 ? kAvx2 : kSse2;
 }
 
@@ -36,7 +39,8 @@ const Op* set_predicate(Thread& thread, const Op* op, uint32_t lanes) {
 
 const Op* plain_predicate(Thread& thread, const Op* op) {
   thread.unread_flags &= ~op->flag_register;
-  return set_predicate(thread, op, uint32_t(load<uint64_t>(thread.flags) >> op->flag_shift) ^ uint32_t(op->immediate));
+  return set_predicate(thread, op,
+                       uint32_t(load<uint64_t>(thread.flags) >> op->flag_shift) ^ uint32_t(op->immediate));
 }
 
 const Op* any_predicate(Thread& thread, const Op* op) {
@@ -52,10 +56,13 @@ const Op* gather(Thread& thread, const Op* op) {
   uint8_t* to = bytes(thread, op->dst);
   if (operand.is_grf() && !operand.indirect) {
     const uint8_t* from = thread.grf + operand.byte_address();
-    for (unsigned lane = 0; lane < step.instruction.exec_size; ++lane) store(to + lane * sizeof(T), load<T>(from + step.element_offsets[index][lane]));
+    for (unsigned lane = 0; lane < step.instruction.exec_size; ++lane)
+      store(to + lane * sizeof(T), load<T>(from + step.element_offsets[index][lane]));
   } else {
     thread.step = &step;
-    for_each_lane(enabled_lanes(thread, op), [&](unsigned lane) { store(to + lane * sizeof(T), T(read_element(thread, step, index, lane))); });
+    for_each_lane(enabled_lanes(thread, op), [&](unsigned lane) {
+      store(to + lane * sizeof(T), T(read_element(thread, step, index, lane)));
+    });
   }
   return next(thread, op);
 }
@@ -66,7 +73,10 @@ const Op* scatter(Thread& thread, const Op* op) {
   const unsigned stride = op->kind[0] == SourceKind::Packed ? size_of(step.instruction.dst.type) : 0;
   thread.step = &step;
   for_each_lane(enabled_lanes(thread, op), [&](unsigned lane) {
-    write_element(thread, step, lane, op->kind[0] == SourceKind::Immediate ? op->immediate : load<uint64_t>(bytes(thread, op->src[0] + lane * stride)));
+    write_element(thread, step, lane,
+                  op->kind[0] == SourceKind::Immediate
+                      ? op->immediate
+                      : load<uint64_t>(bytes(thread, op->src[0] + lane * stride)));
   });
   return next(thread, op);
 }
@@ -82,7 +92,9 @@ std::optional<unsigned> even_stride(const Step& step, unsigned which) {
 }
 
 // Whether lanes of `stride` bytes can be narrowed to an element.
-bool is_container(unsigned stride, unsigned size) { return std::has_single_bit(stride) && stride > size && stride <= 8; }
+bool is_container(unsigned stride, unsigned size) {
+  return std::has_single_bit(stride) && stride > size && stride <= 8;
+}
 
 uint64_t convert_constant(Value value, Type to) {
   if (!is_float(value.type)) {
@@ -96,11 +108,15 @@ uint64_t convert_constant(Value value, Type to) {
 }  // namespace
 
 OpBuilder::OpBuilder(const Step& step, VectorUnit unit, std::vector<Op>& ops)
-    : step_(step), instruction_(step.instruction), unit_(unit), ops_(ops),
+    : step_(step),
+      instruction_(step.instruction),
+      unit_(unit),
+      ops_(ops),
       width_(instruction_.exec_size == 1 ? 1 : std::max<unsigned>(instruction_.exec_size, 8)) {}
 
 Op OpBuilder::masked(Handler run) const {
-  const bool predicated = instruction_.predicate != gen::Predicate::None && instruction_.opcode != gen::Opcode::Sel &&
+  const bool predicated = instruction_.predicate != gen::Predicate::None &&
+                          instruction_.opcode != gen::Opcode::Sel &&
                           format_of(instruction_) != gen::InstructionFormat::Branch;
   Op op{.run = run,
         .step = &step_,
@@ -117,13 +133,16 @@ Op OpBuilder::masked(Handler run) const {
 
 void OpBuilder::evaluate_predicate() {
   if (instruction_.predicate == gen::Predicate::None) return;
-  Op& op = ops_.emplace_back(masked(instruction_.predicate == gen::Predicate::Normal ? plain_predicate : any_predicate));
+  Op& op = ops_.emplace_back(
+      masked(instruction_.predicate == gen::Predicate::Normal ? plain_predicate : any_predicate));
   op.mask_word = instruction_.no_mask ? offsetof(Thread, all_lanes) : offsetof(Thread, active);
   op.shift = instruction_.channel_offset;
 }
 
 unsigned OpBuilder::width_for(std::initializer_list<Value> sources) const {
-  return std::ranges::any_of(sources, [](const Value& value) { return value.kind == SourceKind::Packed; }) ? width_ : 1;
+  return std::ranges::any_of(sources, [](const Value& value) { return value.kind == SourceKind::Packed; })
+             ? width_
+             : 1;
 }
 
 Value OpBuilder::emit(Handler run, Type type, unsigned width, std::array<Value, 3> sources) {
@@ -135,7 +154,10 @@ Value OpBuilder::emit(Handler run, Type type, unsigned width, std::array<Value, 
     has_constant = true;
   }
   failed_ |= run == nullptr || temporaries_ == kTemporaries;
-  Op op{.run = run, .step = &step_, .lanes = low_lanes(width), .dst = uint16_t(offsetof(Thread, temporaries) + temporaries_++ * kTemporaryBytes)};
+  Op op{.run = run,
+        .step = &step_,
+        .lanes = low_lanes(width),
+        .dst = uint16_t(offsetof(Thread, temporaries) + temporaries_++ * kTemporaryBytes)};
   for (unsigned i = 0; i < sources.size(); ++i) {
     if (sources[i].offset == kUnused) continue;
     op.src[i] = sources[i].offset;
@@ -149,7 +171,8 @@ Value OpBuilder::emit(Handler run, Type type, unsigned width, std::array<Value, 
 }
 
 Handler OpBuilder::find_arithmetic(Primitive primitive, Type type, unsigned width) const {
-  const bool moves_bits = primitive <= Primitive::Select || (primitive >= Primitive::And && primitive <= Primitive::Xor);
+  const bool moves_bits =
+      primitive <= Primitive::Select || (primitive >= Primitive::And && primitive <= Primitive::Xor);
   return functions_of(unit_).arithmetic(primitive, moves_bits ? integer_type(size_of(type)) : type, width);
 }
 
@@ -157,13 +180,17 @@ Value OpBuilder::source(unsigned index) {
   const gen::Operand& operand = instruction_.src[index];
   const unsigned size = size_of(operand.type);
   if (operand.is_immediate() && !is_vector(operand.type)) return constant(operand.type, operand.immediate);
-  if (std::optional<unsigned> stride = even_stride(step_, index); stride && !operand.indirect && !operand.is_immediate()) {
+  if (std::optional<unsigned> stride = even_stride(step_, index);
+      stride && !operand.indirect && !operand.is_immediate()) {
     if (operand.is(gen::Arf::Accumulator)) *stride = *stride / size * 8;
-    const Value value{operand.type, *stride == 0 ? SourceKind::Scalar : SourceKind::Packed, uint16_t(offset_in_thread(operand))};
+    const Value value{operand.type, *stride == 0 ? SourceKind::Scalar : SourceKind::Packed,
+                      uint16_t(offset_in_thread(operand))};
     if (*stride == 0 || *stride == size) return value;
-    if (is_container(*stride, size)) return retyped(convert(retyped(value, integer_type(*stride)), integer_type(size)), operand.type);
+    if (is_container(*stride, size))
+      return retyped(convert(retyped(value, integer_type(*stride)), integer_type(size)), operand.type);
   }
-  constexpr std::array<Handler, 4> kGathers{gather<uint8_t>, gather<uint16_t>, gather<uint32_t>, gather<uint64_t>};
+  constexpr std::array<Handler, 4> kGathers{gather<uint8_t>, gather<uint16_t>, gather<uint32_t>,
+                                            gather<uint64_t>};
   const Type type = !is_vector(operand.type) ? operand.type : operand.type == Type::VF ? Type::F : Type::W;
   const Value value = emit(kGathers[std::countr_zero(size)], type, width_, {});
   govern(ops_.back());
@@ -173,7 +200,8 @@ Value OpBuilder::source(unsigned index) {
 }
 
 Value OpBuilder::accumulator() const {
-  return {Type::Q, width_ == 1 ? SourceKind::Scalar : SourceKind::Packed, uint16_t(offsetof(Thread, accumulator) + instruction_.channel_offset % 8 * 8)};
+  return {Type::Q, width_ == 1 ? SourceKind::Scalar : SourceKind::Packed,
+          uint16_t(offsetof(Thread, accumulator) + instruction_.channel_offset % 8 * 8)};
 }
 
 Value OpBuilder::convert_once(Value value, Type from, Type to) {
@@ -188,15 +216,20 @@ Value OpBuilder::convert(Value value, Type to) {
   if (from == to) return value;
   if (value.kind == SourceKind::Immediate) return constant(to, convert_constant(value, to));
   if (!is_float(from) && !is_float(to)) {
-    if (from_size == to_size || (to_size < from_size && value.kind == SourceKind::Scalar)) return retyped(value, to);
-    if (from_size * to_size == 8 && std::min(from_size, to_size) == 1) return convert(convert(value, Type::D), to);
-    return retyped(convert_once(value, to_size < from_size ? integer_type(from_size) : from, integer_type(to_size)), to);
+    if (from_size == to_size || (to_size < from_size && value.kind == SourceKind::Scalar))
+      return retyped(value, to);
+    if (from_size * to_size == 8 && std::min(from_size, to_size) == 1)
+      return convert(convert(value, Type::D), to);
+    return retyped(
+        convert_once(value, to_size < from_size ? integer_type(from_size) : from, integer_type(to_size)), to);
   }
   if (!is_float(from) && from_size < 4) return convert(convert(value, Type::D), to);
   // Any integer that a float does not hold exactly is beyond the range of half.
-  if ((from == Type::HF && to != Type::F) || (to == Type::HF && !is_float(from))) return convert(convert(value, Type::F), to);
+  if ((from == Type::HF && to != Type::F) || (to == Type::HF && !is_float(from)))
+    return convert(convert(value, Type::F), to);
   if (!is_float(to) && to_size < 4) {
-    const Value low = apply(Primitive::Maximum, convert(value, Type::D), constant(Type::D, uint64_t(clamp_to(to, INT32_MIN))));
+    const Value low = apply(Primitive::Maximum, convert(value, Type::D),
+                            constant(Type::D, uint64_t(clamp_to(to, INT32_MIN))));
     return convert(apply(Primitive::Minimum, low, constant(Type::D, uint64_t(clamp_to(to, INT32_MAX)))), to);
   }
   return convert_once(value, from, to);
@@ -215,7 +248,8 @@ Value OpBuilder::math(Value a, Value b) {
 }
 
 void OpBuilder::compare(Condition condition, Value a, Value b, bool sets_flag) {
-  constexpr std::array kPrimitives{Primitive::Equal, Primitive::NotEqual, Primitive::Less, Primitive::LessEqual, Primitive::Less, Primitive::LessEqual};
+  constexpr std::array kPrimitives{Primitive::Equal,     Primitive::NotEqual, Primitive::Less,
+                                   Primitive::LessEqual, Primitive::Less,     Primitive::LessEqual};
   if (condition > Condition::LessEqual) return fail();
   if (condition == Condition::Greater || condition == Condition::GreaterEqual) std::swap(a, b);
   emit(find_arithmetic(kPrimitives[size_t(condition) - 1], a.type, width_), a.type, width_, {a, b});
@@ -259,9 +293,11 @@ void OpBuilder::write_destination(Value value) {
     failed_ |= stride != size;
     return write(value, offset_in_thread(dst), 8);
   }
-  if (!dst.indirect && (stride == size || is_container(stride, size))) return write(value, offset_in_thread(dst), stride);
+  if (!dst.indirect && (stride == size || is_container(stride, size)))
+    return write(value, offset_in_thread(dst), stride);
   // The lanes are written one by one, so none may still be in the registers.
-  if (value.kind != SourceKind::Immediate && value.offset < offsetof(Thread, temporaries)) value = apply(Primitive::Move, value);
+  if (value.kind != SourceKind::Immediate && value.offset < offsetof(Thread, temporaries))
+    value = apply(Primitive::Move, value);
   emit(scatter, value.type, width_, {value});
   govern(ops_.back());
 }

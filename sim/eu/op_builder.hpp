@@ -15,7 +15,7 @@ struct Value {
   gen::Type type = gen::Type::UD;
   SourceKind kind = SourceKind::Immediate;
   uint16_t offset = kUnused;  // by default there is no value
-  uint64_t bits = 0;  // of an immediate
+  uint64_t bits = 0;          // of an immediate
 };
 
 constexpr Value constant(gen::Type type, uint64_t bits) { return {.type = type, .offset = 0, .bits = bits}; }

@@ -14,7 +14,8 @@ using gen::Type;
 
 constexpr Rule kIndirectAddress{"indirect-address", "IVB PRM vol. 4 part 3, 3.3.6 and 4.4.3"};
 
-unsigned indirect_offset(const Thread& thread, const Step& step, const Operand& operand, unsigned which, unsigned lane) {
+unsigned indirect_offset(const Thread& thread, const Step& step, const Operand& operand, unsigned which,
+                         unsigned lane) {
   unsigned subregister = operand.address_subregister;
   unsigned element = step.element_offsets[which][lane];
   if (step.instruction.opcode == gen::Opcode::Movi && which == 0) {
@@ -26,16 +27,21 @@ unsigned indirect_offset(const Thread& thread, const Step& step, const Operand& 
   const unsigned size = size_of(operand.type);
   const unsigned offset = uint16_t(thread.address[subregister % 16] + operand.address_offset + element);
   if (subregister >= 16 || offset % size != 0 || offset >= sizeof thread.grf) {
-    throw Fault(kIndirectAddress, fmt::format("a0.{} leads to byte {} of the general registers, where no {}-byte element starts",
-                                              subregister, offset, size)).add("lane", std::to_string(step.instruction.channel_offset + lane));
+    throw Fault(
+        kIndirectAddress,
+        fmt::format("a0.{} leads to byte {} of the general registers, where no {}-byte element starts",
+                    subregister, offset, size))
+        .add("lane", std::to_string(step.instruction.channel_offset + lane));
   }
   return offset;
 }
 
-uint8_t* element_address(Thread& thread, const Step& step, const Operand& operand, unsigned which, unsigned lane) {
+uint8_t* element_address(Thread& thread, const Step& step, const Operand& operand, unsigned which,
+                         unsigned lane) {
   if (operand.indirect) return thread.grf + indirect_offset(thread, step, operand, which, lane);
   const unsigned offset = step.element_offsets[which][lane];
-  return bytes(thread, offset_in_thread(operand) + (operand.is(Arf::Accumulator) ? offset / size_of(operand.type) * 8 : offset));
+  return bytes(thread, offset_in_thread(operand) +
+                           (operand.is(Arf::Accumulator) ? offset / size_of(operand.type) * 8 : offset));
 }
 
 // A sign, three bits of exponent biased by 3, and four of mantissa.
@@ -76,7 +82,9 @@ unsigned offset_in_thread(const Operand& operand) {
   if (operand.is_grf()) return operand.byte_address();
   const unsigned number = operand.reg & 0xF;
   switch (Arf(operand.reg & 0xF0)) {
-    case Arf::Accumulator: return offsetof(Thread, accumulator) + (number * gen::kRegisterBytes + operand.offset) / size_of(operand.type) * 8;
+    case Arf::Accumulator:
+      return offsetof(Thread, accumulator) +
+             (number * gen::kRegisterBytes + operand.offset) / size_of(operand.type) * 8;
     case Arf::Address: return offsetof(Thread, address) + operand.offset;
     case Arf::Flag: return offsetof(Thread, flags) + 4 * number + operand.offset;
     case Arf::ChannelEnable: return offsetof(Thread, active) + operand.offset;
@@ -133,7 +141,8 @@ uint32_t predicate_lanes(Thread& thread, const gen::Instruction& instruction) {
 }
 
 uint32_t unpredicated_lanes(const Thread& thread, const gen::Instruction& instruction) {
-  return (instruction.no_mask ? ~0U : thread.active >> instruction.channel_offset) & low_lanes(instruction.exec_size);
+  return (instruction.no_mask ? ~0U : thread.active >> instruction.channel_offset) &
+         low_lanes(instruction.exec_size);
 }
 
 }  // namespace cruller::sim::eu

@@ -29,7 +29,8 @@ std::shared_ptr<const Fault> fault(const Rule& rule, std::string_view detail) {
 
 bool is_arithmetic(const Instruction& instruction) {
   const gen::InstructionFormat format = format_of(instruction);
-  return format == gen::InstructionFormat::Ternary || (format == gen::InstructionFormat::Basic && instruction.opcode != Opcode::Wait);
+  return format == gen::InstructionFormat::Ternary ||
+         (format == gen::InstructionFormat::Basic && instruction.opcode != Opcode::Wait);
 }
 
 void find_element_offsets(Step& step) {
@@ -46,7 +47,9 @@ std::vector<uint8_t> readable_registers(std::span<const Step> steps) {
   std::bitset<gen::kRegisterCount> readable;
   const auto add = [&](const gen::Operand& operand, unsigned count) {
     if (operand.indirect) readable.set();
-    for (unsigned i = operand.reg; operand.is_grf() && i < std::min(operand.reg + count, gen::kRegisterCount); ++i) readable.set(i);
+    for (unsigned i = operand.reg; operand.is_grf() && i < std::min(operand.reg + count, gen::kRegisterCount);
+         ++i)
+      readable.set(i);
   };
   for (const Step& step : steps) {
     const Instruction& instruction = step.instruction;
@@ -71,8 +74,10 @@ std::vector<uint8_t> readable_registers(std::span<const Step> steps) {
 }  // namespace
 
 VectorUnit best_vector_unit() {
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !__builtin_cpu_supports("bmi2")) return VectorUnit::Sse2;
-  const bool avx512 = __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq");
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !__builtin_cpu_supports("bmi2"))
+    return VectorUnit::Sse2;
+  const bool avx512 = __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
+                      __builtin_cpu_supports("avx512dq");
   return avx512 ? VectorUnit::Avx512 : VectorUnit::Avx2;
 }
 
@@ -112,8 +117,8 @@ std::shared_ptr<const Program> Program::find(std::span<const uint8_t> code, cons
   return cache.programs.front();
 }
 
-// Nothing says how long a kernel is. It ends with the first instruction that control cannot pass, unless an earlier
-// branch leads further.
+// Nothing says how long a kernel is. It ends with the first instruction that control cannot pass, unless an
+// earlier branch leads further.
 void Program::decode(std::span<const uint8_t> code) {
   uint32_t address = 0;
   int64_t furthest_target = 0;
@@ -126,18 +131,23 @@ void Program::decode(std::span<const uint8_t> code) {
     } catch (const gen::EncodingError& error) {
       step.size = std::min<size_t>(gen::kNativeBytes, code.size() - address);
       step.instruction.opcode = Opcode::Illegal;
-      step.fault = fault(kUnknownInstruction, fmt::format("opcode {}: {}", code[address] & 0x7F, error.what()));
+      step.fault =
+          fault(kUnknownInstruction, fmt::format("opcode {}: {}", code[address] & 0x7F, error.what()));
     }
     const Instruction& instruction = step.instruction;
     if (instruction.opcode != Opcode::Calla) {
-      furthest_target = std::max(furthest_target, int64_t{address} + std::max(instruction.jip, instruction.uip));
+      furthest_target =
+          std::max(furthest_target, int64_t{address} + std::max(instruction.jip, instruction.uip));
     }
-    ended = furthest_target <= address && (instruction.end_of_thread || instruction.opcode == Opcode::Illegal ||
-                                           (instruction.opcode == Opcode::Ret && instruction.predicate == gen::Predicate::None));
+    ended = furthest_target <= address &&
+            (instruction.end_of_thread || instruction.opcode == Opcode::Illegal ||
+             (instruction.opcode == Opcode::Ret && instruction.predicate == gen::Predicate::None));
     address += step.size;
   }
   code_.assign(code.begin(), code.begin() + address);
-  steps_.push_back({.instruction = {.opcode = Opcode::Illegal}, .index = uint32_t(steps_.size()), .address = address,
+  steps_.push_back({.instruction = {.opcode = Opcode::Illegal},
+                    .index = uint32_t(steps_.size()),
+                    .address = address,
                     .fault = fault(kRunsOffTheEnd, "the thread ran past the kernel's last instruction")});
 }
 
@@ -147,7 +157,8 @@ void Program::check(Step& step) const {
     step.fault = fault(kUnknownInstruction, "the thread reached an illegal instruction");
   } else if (const gen::InstructionRule* rule = find_broken_rule(instruction, translation_.advisory_rules)) {
     step.fault = fault({rule->name, rule->source, rule->advisory}, rule->text);
-  } else if (is_send(instruction) && !instruction.descriptor_in_register && !instruction.extended_descriptor_in_register) {
+  } else if (is_send(instruction) && !instruction.descriptor_in_register &&
+             !instruction.extended_descriptor_in_register) {
     try {
       step.message = checked_message(instruction, instruction.descriptor, instruction.extended_descriptor);
     } catch (const Fault& broken) {

@@ -20,13 +20,16 @@ constexpr Rule kMessageLength{"message-length", "IVB PRM vol. 4 part 3, 4.4.2"};
 constexpr unsigned kMaxPayloadBytes = 32 * kRegisterBytes;
 
 gen::SharedFunction function_of(const gen::Instruction& send, uint32_t extended_descriptor) {
-  return send.extended_descriptor_in_register ? gen::SharedFunction(extended_descriptor & 0xF) : send.shared_function;
+  return send.extended_descriptor_in_register ? gen::SharedFunction(extended_descriptor & 0xF)
+                                              : send.shared_function;
 }
 
 bool lengths_fit(const gen::Message& message, unsigned payload, unsigned response) {
   const gen::MessageLengths lengths = lengths_of(message);
   // The sampler's header can switch channels off.
-  const bool response_fits = message.kind == MessageKind::Sampler ? response != 0 && response <= lengths.response : response == lengths.response;
+  const bool response_fits = message.kind == MessageKind::Sampler
+                                 ? response != 0 && response <= lengths.response
+                                 : response == lengths.response;
   return response_fits && payload == lengths.address + lengths.data;
 }
 
@@ -34,41 +37,47 @@ void deliver(const Transaction& transaction) {
   Thread& thread = transaction.thread;
   const MessageKind kind = transaction.message.kind;
   if (kind <= MessageKind::ScratchWrite) return access_buffer(transaction);
-  if (kind == MessageKind::Barrier) return thread.worker->arrive_at_barrier(thread, load<uint32_t>(transaction.addresses + 8));
+  if (kind == MessageKind::Barrier)
+    return thread.worker->arrive_at_barrier(thread, load<uint32_t>(transaction.addresses + 8));
   if (kind != MessageKind::Fence) return access_image(transaction);
   std::atomic_thread_fence(std::memory_order_seq_cst);
   if (transaction.message.returns) store(transaction.response, kJunkBits);
 }
 
-void send(Thread& thread, const Step& step, const gen::Message& message, uint32_t descriptor, uint32_t extended_descriptor) {
+void send(Thread& thread, const Step& step, const gen::Message& message, uint32_t descriptor,
+          uint32_t extended_descriptor) {
   const gen::Instruction& instruction = step.instruction;
   // A copy, because the response may overwrite the payload.
   alignas(64) std::array<uint8_t, kMaxPayloadBytes> payload;
   alignas(64) std::array<uint8_t, kMaxPayloadBytes> discarded;
   uint8_t* end = payload.data();
   const auto append = [&](const gen::Operand& first, unsigned count) {
-    for (unsigned i = 0; i < count; ++i, end += kRegisterBytes) std::memcpy(end, thread.grf + first.byte_address() + i * kRegisterBytes, kRegisterBytes);
+    for (unsigned i = 0; i < count; ++i, end += kRegisterBytes)
+      std::memcpy(end, thread.grf + first.byte_address() + i * kRegisterBytes, kRegisterBytes);
   };
   append(instruction.src[0], gen::message_length(descriptor));
   append(instruction.src[1], gen::extended_message_length(extended_descriptor));
 
   const bool has_header = gen::has_header(descriptor) && message.kind != MessageKind::Barrier;
-  deliver({.thread = thread,
-           .step = step,
-           .message = message,
-           .lanes = unpredicated_lanes(thread, instruction) & predicate_lanes(thread, instruction),
-           .header = has_header ? payload.data() : nullptr,
-           .addresses = payload.data() + (has_header ? kRegisterBytes : 0),
-           .data = payload.data() + lengths_of(message).address * kRegisterBytes,
-           .response = instruction.dst.is_null() ? discarded.data() : thread.grf + instruction.dst.byte_address(),
-           .response_bytes = gen::response_length(descriptor) * kRegisterBytes});
+  deliver(
+      {.thread = thread,
+       .step = step,
+       .message = message,
+       .lanes = unpredicated_lanes(thread, instruction) & predicate_lanes(thread, instruction),
+       .header = has_header ? payload.data() : nullptr,
+       .addresses = payload.data() + (has_header ? kRegisterBytes : 0),
+       .data = payload.data() + lengths_of(message).address * kRegisterBytes,
+       .response = instruction.dst.is_null() ? discarded.data() : thread.grf + instruction.dst.byte_address(),
+       .response_bytes = gen::response_length(descriptor) * kRegisterBytes});
 }
 
 void send_from_registers(Thread& thread, const Step& step) {
   const gen::Instruction& instruction = step.instruction;
   const auto address_dword = [&](unsigned index) { return load<uint32_t>(&thread.address[2 * index]); };
   const uint32_t descriptor = instruction.descriptor_in_register ? address_dword(0) : instruction.descriptor;
-  const uint32_t extended = instruction.extended_descriptor_in_register ? address_dword(instruction.extended_descriptor_subregister) : instruction.extended_descriptor;
+  const uint32_t extended = instruction.extended_descriptor_in_register
+                                ? address_dword(instruction.extended_descriptor_subregister)
+                                : instruction.extended_descriptor;
   const gen::Message message = checked_message(instruction, descriptor, extended);
   // The same send may have gone to another surface before.
   thread.windows[step.window] = {};
@@ -78,21 +87,30 @@ void send_from_registers(Thread& thread, const Step& step) {
 
 }  // namespace
 
-gen::Message checked_message(const gen::Instruction& send, uint32_t descriptor, uint32_t extended_descriptor) {
+gen::Message checked_message(const gen::Instruction& send, uint32_t descriptor,
+                             uint32_t extended_descriptor) {
   const gen::SharedFunction function = function_of(send, extended_descriptor);
   const unsigned first = gen::message_length(descriptor);
   const unsigned second = gen::extended_message_length(extended_descriptor);
   const unsigned response = gen::response_length(descriptor);
   const std::optional<gen::Message> message = decode_message(function, descriptor, first + second);
   if (!message || (message->kind == MessageKind::EndOfThread && !send.end_of_thread) ||
-      (message->a64 && message->surface != gen::kSurfaceStateless && message->surface != gen::kSurfaceStatelessIncoherent)) {
-    throw Fault(kUnknownMessage, fmt::format("shared function {} has no compute message with the descriptor {:#010x}", unsigned(function), descriptor));
+      (message->a64 && message->surface != gen::kSurfaceStateless &&
+       message->surface != gen::kSurfaceStatelessIncoherent)) {
+    throw Fault(kUnknownMessage,
+                fmt::format("shared function {} has no compute message with the descriptor {:#010x}",
+                            unsigned(function), descriptor));
   }
-  const auto exists = [](const gen::Operand& operand, unsigned count) { return operand.is_null() || operand.reg + count <= gen::kRegisterCount; };
-  if (!lengths_fit(*message, first + second, response) || !exists(send.src[0], first) || !exists(send.src[1], second) || !exists(send.dst, response)) {
+  const auto exists = [](const gen::Operand& operand, unsigned count) {
+    return operand.is_null() || operand.reg + count <= gen::kRegisterCount;
+  };
+  if (!lengths_fit(*message, first + second, response) || !exists(send.src[0], first) ||
+      !exists(send.src[1], second) || !exists(send.dst, response)) {
     const gen::MessageLengths lengths = lengths_of(*message);
-    throw Fault(kMessageLength, fmt::format("`{}` sends {} registers and gets {} back, but the descriptor says {} and {}",
-                                            to_string(*message), lengths.address + lengths.data, lengths.response, first + second, response));
+    throw Fault(kMessageLength,
+                fmt::format("`{}` sends {} registers and gets {} back, but the descriptor says {} and {}",
+                            to_string(*message), lengths.address + lengths.data, lengths.response,
+                            first + second, response));
   }
   return *message;
 }
@@ -105,7 +123,8 @@ const Op* run_send(Thread& thread, const Op* op) {
   if (!step.message) {
     send_from_registers(thread, step);
   } else {
-    if (step.message->kind != MessageKind::EndOfThread) send(thread, step, *step.message, instruction.descriptor, instruction.extended_descriptor);
+    if (step.message->kind != MessageKind::EndOfThread)
+      send(thread, step, *step.message, instruction.descriptor, instruction.extended_descriptor);
     thread.worker->trace_message(thread, step, *step.message);
   }
   if (!instruction.end_of_thread) return op + 1;

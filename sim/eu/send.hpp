@@ -28,7 +28,9 @@ struct Transaction {
   uint8_t* response;
   unsigned response_bytes;
 
-  uint32_t header_dword(unsigned index) const { return header != nullptr ? load<uint32_t>(header + 4 * index) : 0; }
+  uint32_t header_dword(unsigned index) const {
+    return header != nullptr ? load<uint32_t>(header + 4 * index) : 0;
+  }
 };
 
 // The untyped messages of the data port, and those that reach images.

@@ -31,8 +31,8 @@ constexpr unsigned kMaxLanes = 32;
 constexpr unsigned kTemporaries = 14;
 constexpr unsigned kTemporaryBytes = 128;
 
-// Operations name registers by their byte offset in this struct. A vector may be read or rewritten unchanged past
-// the end of the register it starts in, so nothing that another core uses may lie here.
+// Operations name registers by their byte offset in this struct. A vector may be read or rewritten unchanged
+// past the end of the register it starts in, so nothing that another core uses may lie here.
 struct alignas(64) Thread {
   uint8_t grf[gen::kRegisterCount * gen::kRegisterBytes];
   uint8_t temporaries[kTemporaries][kTemporaryBytes];
@@ -91,7 +91,9 @@ struct Op {
 // These are also compiled for wider vector units, so they must leave no copy for the linker to share.
 #define CRULLER_INLINE [[gnu::always_inline]] inline
 
-CRULLER_INLINE uint8_t* bytes(Thread& thread, unsigned offset) { return reinterpret_cast<uint8_t*>(&thread) + offset; }
+CRULLER_INLINE uint8_t* bytes(Thread& thread, unsigned offset) {
+  return reinterpret_cast<uint8_t*>(&thread) + offset;
+}
 
 template <class T>
 CRULLER_INLINE T load(const void* from) {
@@ -116,7 +118,8 @@ CRULLER_INLINE constexpr uint32_t low_lanes(unsigned count) { return uint32_t((u
 
 CRULLER_INLINE void write_flags(Thread& thread, const Op* op, uint32_t enabled, uint32_t outcome) {
   const uint64_t changed = uint64_t{enabled} << op->flag_shift;
-  store(thread.flags, (load<uint64_t>(thread.flags) & ~changed) | (uint64_t{outcome} << op->flag_shift & changed));
+  store(thread.flags,
+        (load<uint64_t>(thread.flags) & ~changed) | (uint64_t{outcome} << op->flag_shift & changed));
   thread.unread_flags |= op->flag_register;
 }
 

@@ -21,7 +21,8 @@ constexpr Rule kBarrierNotEnabled{"barrier-not-enabled", "IVB PRM vol. 2 part 2,
 constexpr Rule kBarrierId{"barrier-id", "BXT PRM vol. 6, Message Gateway"};
 constexpr Rule kBarrierHang{"barrier-hang", kGateway};
 // The gateway only counts threads, so silicon gets past a barrier that OpenCL would call divergent.
-constexpr Rule kDivergentBarrier{"divergent-barrier", "OpenCL C 3.0, 6.15.8 (Synchronization Functions)", /*advisory=*/true};
+constexpr Rule kDivergentBarrier{"divergent-barrier", "OpenCL C 3.0, 6.15.8 (Synchronization Functions)",
+                                 /*advisory=*/true};
 constexpr Rule kLanesLost{"lanes-left-waiting", "IVB PRM vol. 4 part 3, 3.5 and 6.2", /*advisory=*/true};
 constexpr Rule kUnreadFlag{"unread-flag", "SKL PRM vol. 16, workaround 0262", /*advisory=*/true};
 
@@ -62,7 +63,8 @@ uint64_t Worker::random() {
 }
 
 const uint8_t* Worker::garbage() {
-  return reinterpret_cast<const uint8_t*>(kGarbage.data()) + (random() % kGarbageBytes & ~uint64_t{kRegisterBytes - 1});
+  return reinterpret_cast<const uint8_t*>(kGarbage.data()) +
+         (random() % kGarbageBytes & ~uint64_t{kRegisterBytes - 1});
 }
 
 void Worker::fill_with_garbage(std::span<uint8_t> memory) {
@@ -74,11 +76,13 @@ void Worker::fill_with_garbage(std::span<uint8_t> memory) {
 // Counting down from the last hardware thread shows up a scratch or private area that is too small.
 unsigned Worker::thread_id(unsigned index) const {
   const Topology& topology = dispatch().topology;
-  return topology.subslices * topology.eus_per_subslice * topology.threads_per_eu - 1 - (number_ * slots_.size() + index);
+  return topology.subslices * topology.eus_per_subslice * topology.threads_per_eu - 1 -
+         (number_ * slots_.size() + index);
 }
 
 uint32_t Worker::scratch_pointer(const Thread& thread) const {
-  return uint32_t(dispatch().scratch_offset + uint64_t{thread_id(thread.index)} * dispatch().scratch_bytes_per_thread);
+  return uint32_t(dispatch().scratch_offset +
+                  uint64_t{thread_id(thread.index)} * dispatch().scratch_bytes_per_thread);
 }
 
 uint32_t Worker::barrier_id() const { return uint32_t(1 + serial_ % 15) << 24; }
@@ -89,25 +93,27 @@ void Worker::fill_scratch(const Thread& thread) {
   const MemoryRange range = environment().find_memory(address);
   if (range.size == 0 || !range.writable) return;
   const uint64_t offset = address - range.address;
-  fill_with_garbage({range.host + offset, std::min<uint64_t>(dispatch().scratch_bytes_per_thread, range.size - offset)});
+  fill_with_garbage(
+      {range.host + offset, std::min<uint64_t>(dispatch().scratch_bytes_per_thread, range.size - offset)});
 }
 
 // r0 is as in IVB PRM vol. 2 part 2, 1.7.1.5.
 void Worker::load_payload(Thread& thread) const {
   const Dispatch& d = dispatch();
-  const uint32_t scratch_size = d.scratch_bytes_per_thread == 0 ? 0 : std::countr_zero(d.scratch_bytes_per_thread / 1024);
-  store(thread.grf, std::array<uint32_t, 8>{0, group_[0], barrier_id(), d.sampler_table_offset | scratch_size, d.binding_table_offset,
-                                            scratch_pointer(thread) | thread_id(thread.index), group_[1], group_[2]});
-  uint8_t* to = thread.grf + kRegisterBytes;
-  const size_t own_size = d.per_thread_data.size() / slots_.size();
-  for (const std::span<const uint8_t> part : {d.per_thread_data.subspan(thread.index * own_size, own_size), d.cross_thread_data}) {
-    for (size_t at = 0; at < part.size(); at += kRegisterBytes, to += kRegisterBytes) std::memcpy(to, &part[at], kRegisterBytes);
-  }
+  const uint32_t scratch_size =
+      d.scratch_bytes_per_thread == 0 ? 0 : std::countr_zero(d.scratch_bytes_per_thread / 1024);
+  store(thread.grf,
+        std::array<uint32_t, 8>{0, group_[0], barrier_id(), d.sampler_table_offset | scratch_size,
+                                d.binding_table_offset, scratch_pointer(thread) | thread_id(thread.index),
+                                group_[1], group_[2]});
+  const size_t size = d.per_thread_data.size() / slots_.size();
+  std::copy_n(d.per_thread_data.data() + thread.index * size, size, thread.grf + kRegisterBytes);
 }
 
 void Worker::apply_control_register(Thread& thread) const {
   if ((thread.control[0] & (gen::kControlAlternateFloat | gen::kControlSingleProgramFlow)) != 0) {
-    throw Fault(kNotModelled, "neither the alternative floating-point mode nor single program flow is modelled");
+    throw Fault(kNotModelled,
+                "neither the alternative floating-point mode nor single program flow is modelled");
   }
   thread.stream = program().stream(thread.control[0]);
 }
@@ -129,7 +135,8 @@ void Worker::start_thread(unsigned index) {
   const Dispatch& d = dispatch();
   Thread& thread = slots_[index].context->thread;
   const uint8_t* junk = garbage();
-  for (const unsigned reg : program().registers()) std::memcpy(thread.grf + reg * kRegisterBytes, junk + reg * kRegisterBytes, kRegisterBytes);
+  for (const unsigned reg : program().registers())
+    std::memcpy(thread.grf + reg * kRegisterBytes, junk + reg * kRegisterBytes, kRegisterBytes);
   std::memcpy(thread.address, junk, sizeof thread.address);
   std::memcpy(thread.flags, junk + sizeof thread.address, sizeof thread.flags);
   thread.index = index;
@@ -143,10 +150,13 @@ void Worker::start_thread(unsigned index) {
   // sr0.0 has the thread's place in bits 2:0, its EU's in 11:8 and its subslice's from 12 up.
   const unsigned id = thread_id(index);
   const unsigned eu = id / d.topology.threads_per_eu;
-  const uint32_t place = id % d.topology.threads_per_eu | eu % d.topology.eus_per_subslice << 8 | eu / d.topology.eus_per_subslice << 12;
+  const uint32_t place = id % d.topology.threads_per_eu | eu % d.topology.eus_per_subslice << 8 |
+                         eu / d.topology.eus_per_subslice << 12;
   store(thread.state, std::array<uint32_t, 4>{place, 0, thread.dispatched, thread.dispatched});
-  thread.control[0] = d.rounding_mode << gen::kControlRoundingShift | (d.keep_float_denormals ? gen::kControlFloatDenormals : 0) |
-                      (d.alternate_float_mode ? gen::kControlAlternateFloat : 0) | (d.single_program_flow ? gen::kControlSingleProgramFlow : 0);
+  thread.control[0] = d.rounding_mode << gen::kControlRoundingShift |
+                      (d.keep_float_denormals ? gen::kControlFloatDenormals : 0) |
+                      (d.alternate_float_mode ? gen::kControlAlternateFloat : 0) |
+                      (d.single_program_flow ? gen::kControlSingleProgramFlow : 0);
   apply_control_register(thread);
   thread.resume = thread.stream;
 
@@ -156,11 +166,14 @@ void Worker::start_thread(unsigned index) {
 
 void Worker::end_thread(Thread& thread) {
   if (thread.active != thread.dispatched) {
-    violate(kLanesLost, fmt::format("the thread ends while lanes {:#x} wait at an instruction that it jumped over", thread.dispatched & ~thread.active));
+    violate(kLanesLost,
+            fmt::format("the thread ends while lanes {:#x} wait at an instruction that it jumped over",
+                        thread.dispatched & ~thread.active));
     std::ranges::fill(slots_[thread.index].context->waiting, 0);
   }
   if (thread.unread_flags != 0 && enforced(kUnreadFlag)) {
-    throw Fault(kUnreadFlag, fmt::format("f{} was written and not read before the end of the thread", std::countr_zero(thread.unread_flags)));
+    throw Fault(kUnreadFlag, fmt::format("f{} was written and not read before the end of the thread",
+                                         std::countr_zero(thread.unread_flags)));
   }
   ++statistics_.threads;
   statistics_.instructions += thread.executed + thread.step->index + 1;
@@ -172,13 +185,17 @@ void Worker::end_thread(Thread& thread) {
 }
 
 void Worker::arrive_at_barrier(Thread& thread, uint32_t barrier_id) {
-  if (!dispatch().barrier_enabled) throw Fault(kBarrierNotEnabled, "the kernel has a barrier, but its interface descriptor enables none");
-  if ((barrier_id & gen::kBarrierIdMask) != this->barrier_id()) throw Fault(kBarrierId, "the message does not carry the barrier id of r0.2");
+  if (!dispatch().barrier_enabled)
+    throw Fault(kBarrierNotEnabled, "the kernel has a barrier, but its interface descriptor enables none");
+  if ((barrier_id & gen::kBarrierIdMask) != this->barrier_id())
+    throw Fault(kBarrierId, "the message does not carry the barrier id of r0.2");
   if (thread.active != thread.dispatched) {
-    violate(kDivergentBarrier, fmt::format("lanes {:#x} do not reach the barrier", thread.dispatched & ~thread.active));
+    violate(kDivergentBarrier,
+            fmt::format("lanes {:#x} do not reach the barrier", thread.dispatched & ~thread.active));
   }
   if (arrived_ != 0 && barrier_step_ != thread.step) {
-    violate(kDivergentBarrier, fmt::format("another thread of the group is at the barrier at byte {}", barrier_step_->address));
+    violate(kDivergentBarrier,
+            fmt::format("another thread of the group is at the barrier at byte {}", barrier_step_->address));
   }
   barrier_step_ = thread.step;
   if (job_.timing != nullptr) job_.timing->arrive_at_barrier(thread.index, arrived_ + 1 == slots_.size());
@@ -193,9 +210,11 @@ void Worker::arrive_at_barrier(Thread& thread, uint32_t barrier_id) {
 
 void Worker::explain(Fault& fault, const Thread& thread) const {
   if (const Step* step = thread.step) {
-    const std::string text = gen::to_string(step->instruction, step->address, step->size == gen::kCompactBytes);
+    const std::string text =
+        gen::to_string(step->instruction, step->address, step->size == gen::kCompactBytes);
     const uint64_t address = dispatch().instruction_base + dispatch().kernel_offset + step->address;
-    fault.add("instruction", fmt::format("{:#x} (byte {} of the kernel): {}", address, step->address, text.substr(text.find_first_not_of(' '))));
+    fault.add("instruction", fmt::format("{:#x} (byte {} of the kernel): {}", address, step->address,
+                                         text.substr(text.find_first_not_of(' '))));
   }
   fault.add("group", fmt::format("({}, {}, {}), thread {}", group_[0], group_[1], group_[2], thread.index));
 }
@@ -223,7 +242,8 @@ void Worker::run_group(const std::array<uint32_t, 3>& id, uint64_t serial) {
   arrived_ = 0;
 
   while (running_ != 0 && !job_.stopped()) {
-    for (size_t i = order_.size(); job_.options.seed != 0 && i > 1; --i) std::swap(order_[i - 1], order_[random() % i]);
+    for (size_t i = order_.size(); job_.options.seed != 0 && i > 1; --i)
+      std::swap(order_[i - 1], order_[random() % i]);
     bool progressed = false;
     for (const unsigned index : order_) {
       if (slots_[index].state > ThreadState::Ready) continue;
@@ -231,7 +251,9 @@ void Worker::run_group(const std::array<uint32_t, 3>& id, uint64_t serial) {
       progressed = true;
     }
     if (progressed) continue;
-    Fault hang(kBarrierHang, fmt::format("{} of the group's {} threads wait at a barrier that the others never reach", running_, slots_.size()));
+    Fault hang(kBarrierHang,
+               fmt::format("{} of the group's {} threads wait at a barrier that the others never reach",
+                           running_, slots_.size()));
     explain(hang, std::ranges::find(slots_, ThreadState::AtBarrier, &Slot::state)->context->thread);
     throw Fault(hang);
   }

@@ -20,7 +20,9 @@ struct Job {
   timing::Model* timing = nullptr;  // with this there is only one worker
   std::atomic<bool> failed = false;
 
-  bool cancelled() const { return options.cancel != nullptr && options.cancel->load(std::memory_order_relaxed); }
+  bool cancelled() const {
+    return options.cancel != nullptr && options.cancel->load(std::memory_order_relaxed);
+  }
   bool stopped() const { return failed.load(std::memory_order_relaxed) || cancelled(); }
 };
 

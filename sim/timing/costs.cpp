@@ -30,7 +30,9 @@ Registers registers_of(const Operand& operand, unsigned count) {
   return {operand.reg, uint8_t(std::min(count, gen::kRegisterCount - operand.reg))};
 }
 
-unsigned span(const Operand& operand, unsigned last_element) { return (operand.offset + last_element) / gen::kRegisterBytes + 1; }
+unsigned span(const Operand& operand, unsigned last_element) {
+  return (operand.offset + last_element) / gen::kRegisterBytes + 1;
+}
 
 void find_dependencies(const Instruction& instruction, Cost& cost) {
   const Registers flag{uint8_t(kFlag0 + instruction.flag / 2), 1};
@@ -38,9 +40,11 @@ void find_dependencies(const Instruction& instruction, Cost& cost) {
   if (instruction.predicate != gen::Predicate::None) cost.reads[3] = flag;
   if (is_send(instruction)) {
     cost.reads[0] = registers_of(instruction.src[0], gen::message_length(instruction.descriptor));
-    cost.reads[1] = registers_of(instruction.src[1], gen::extended_message_length(instruction.extended_descriptor));
+    cost.reads[1] =
+        registers_of(instruction.src[1], gen::extended_message_length(instruction.extended_descriptor));
     if (instruction.descriptor_in_register) cost.reads[2] = {kAddress, 1};
-    cost.writes[0] = registers_of(instruction.dst, std::max(gen::response_length(instruction.descriptor), 1U));
+    cost.writes[0] =
+        registers_of(instruction.dst, std::max(gen::response_length(instruction.descriptor), 1U));
     return;
   }
   for (unsigned i = 0; i < source_count(instruction); ++i) {
@@ -52,13 +56,16 @@ void find_dependencies(const Instruction& instruction, Cost& cost) {
   if (instruction.dst.indirect) {
     cost.reads[5] = {kAddress, 1};
   } else if (has_destination(instruction)) {
-    cost.writes[0] = registers_of(instruction.dst, span(instruction.dst, destination_element_offset(instruction, last)));
+    cost.writes[0] =
+        registers_of(instruction.dst, span(instruction.dst, destination_element_offset(instruction, last)));
   }
-  if (instruction.condition != gen::Condition::None && opcode != Opcode::Sel && opcode != Opcode::Csel) cost.writes[1] = flag;
+  if (instruction.condition != gen::Condition::None && opcode != Opcode::Sel && opcode != Opcode::Csel)
+    cost.writes[1] = flag;
   if (instruction.accumulator_write) cost.writes[2] = {kAccumulator, 1};
 }
 
-// Two sources in one bank of the register file are read one after the other, unless a register is named twice.
+// Two sources in one bank of the register file are read one after the other, unless a register is named
+// twice.
 bool has_bank_conflict(const Instruction& instruction) {
   if (format_of(instruction) != gen::InstructionFormat::Ternary) return false;
   const unsigned a = instruction.src[0].reg;
@@ -80,12 +87,15 @@ void price_math(const Instruction& instruction, Cost& cost) {
 
 void price_arithmetic(const Instruction& instruction, Cost& cost) {
   const gen::Type type = execution_type(instruction);
-  const unsigned size = std::max(size_of(type), instruction.dst.is_null() ? 0 : size_of(instruction.dst.type));
-  const bool dword_product = instruction.opcode == Opcode::Mul && type == gen::Type::D && size_of(instruction.src[1].type) == 4;
+  const unsigned size =
+      std::max(size_of(type), instruction.dst.is_null() ? 0 : size_of(instruction.dst.type));
+  const bool dword_product =
+      instruction.opcode == Opcode::Mul && type == gen::Type::D && size_of(instruction.src[1].type) == 4;
   const bool half_rate = size_of(type) == 8 || dword_product;
   const unsigned passes = (instruction.exec_size * size + kFpuBytesPerClock - 1) / kFpuBytesPerClock;
   cost.fpu = passes * (half_rate ? 2 : 1);
-  cost.issue = std::max<unsigned>(cost.fpu, kShortestIssue) + (has_bank_conflict(instruction) ? (passes + 1) / 2 : 0);
+  cost.issue =
+      std::max<unsigned>(cost.fpu, kShortestIssue) + (has_bank_conflict(instruction) ? (passes + 1) / 2 : 0);
   cost.latency = half_rate ? kWideLatency : kFpuLatency;
 }
 

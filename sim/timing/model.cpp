@@ -55,7 +55,8 @@ void Model::issue(unsigned thread, unsigned line) {
   if (line != clock.previous_line + 1) start += costs_[clock.previous_line].latency;
   const auto wait_for = [&](const auto& all) {
     for (const Registers& registers : all) {
-      for (unsigned i = 0; i < registers.count; ++i) start = std::max(start, clock.ready[registers.first + i]);
+      for (unsigned i = 0; i < registers.count; ++i)
+        start = std::max(start, clock.ready[registers.first + i]);
     }
   };
   wait_for(cost.reads);
@@ -65,7 +66,8 @@ void Model::issue(unsigned thread, unsigned line) {
   tallies_[line].stalls += start - clock.now;
   clock.previous_line = line;
   clock.now = start + cost.issue;
-  for (const Registers& registers : cost.writes) std::fill_n(&clock.ready[registers.first], registers.count, clock.now + cost.latency);
+  for (const Registers& registers : cost.writes)
+    std::fill_n(&clock.ready[registers.first], registers.count, clock.now + cost.latency);
 }
 
 void Model::touch_slm(uint64_t address, unsigned size) {
@@ -112,7 +114,8 @@ unsigned Model::serve_memory(unsigned payload_clocks, bool atomic) {
   } else {
     memory_lines_ += lines_.size();
   }
-  const unsigned clocks = std::max({unsigned(lines_.size()), payload_clocks, atomic ? most_repeats(dwords_) : 0});
+  const unsigned clocks =
+      std::max({unsigned(lines_.size()), payload_clocks, atomic ? most_repeats(dwords_) : 0});
   port_clocks_ += clocks;
   return (missed ? kMemoryLatency : kL3Latency) + clocks;
 }
@@ -127,7 +130,9 @@ void Model::complete_message(unsigned thread, unsigned line, const gen::Message&
     latency = serve_slm(kind == MessageKind::Atomic);
   } else if (kind < MessageKind::Sampler) {
     const gen::MessageLengths lengths = lengths_of(message);
-    latency = serve_memory(divide_up(std::max(lengths.data, lengths.response) * gen::kRegisterBytes, kLineBytes), kind == MessageKind::Atomic);
+    latency =
+        serve_memory(divide_up(std::max(lengths.data, lengths.response) * gen::kRegisterBytes, kLineBytes),
+                     kind == MessageKind::Atomic);
   }
   cache_lines_ += lines_.size();
   tallies_[line].cache_lines += lines_.size();
@@ -182,7 +187,8 @@ std::array<Model::Bound, 7> Model::bounds() const {
   // The busiest unit's share of the work, when whole threads or groups are dealt out.
   const double subslice = double(divide_up(pieces, machine_.subslices)) / double(pieces);
   const uint64_t eus = std::min<uint64_t>(resident, machine_.subslices * machine_.eus_per_subslice);
-  const double eu = std::max(double(divide_up(threads, eus)) / double(threads), subslice / machine_.eus_per_subslice);
+  const double eu =
+      std::max(double(divide_up(threads, eus)) / double(threads), subslice / machine_.eus_per_subslice);
   const double memory_bytes_per_clock = kMemoryBytesPerSecond / (machine_.clock_mhz * 1e6);
   return {{{"latency", std::max(double(thread_clocks_) / double(resident), double(longest_thread_))},
            {"FPUs", fpu / kFpusPerEu * eu},
@@ -193,17 +199,21 @@ std::array<Model::Bound, 7> Model::bounds() const {
            {"memory", double(memory_lines_) * kLineBytes / memory_bytes_per_clock}}};
 }
 
-uint64_t Model::cycles() const { return uint64_t(std::ceil(std::ranges::max(bounds(), {}, &Bound::cycles).cycles)); }
+uint64_t Model::cycles() const {
+  return uint64_t(std::ceil(std::ranges::max(bounds(), {}, &Bound::cycles).cycles));
+}
 
 std::string Model::profile() const {
   std::string text = fmt::format("{} modelled cycles, the largest of:", cycles());
-  for (const Bound& bound : bounds()) text += fmt::format("{} {} {:.0f}", text.ends_with(':') ? "" : ",", bound.name, std::ceil(bound.cycles));
+  for (const Bound& bound : bounds())
+    text += fmt::format("{} {} {:.0f}", text.ends_with(':') ? "" : ",", bound.name, std::ceil(bound.cycles));
   text += fmt::format("\n{:>11} {:>12} {:>11} {:>6}\n", "count", "stalls", "cache lines", "byte");
   for (size_t i = 0; i < kernel_.size(); ++i) {
     const Line& line = kernel_[i];
     const Tally& tally = tallies_[i];
-    text += fmt::format("{:>11} {:>12} {:>11} {:>6}  {}\n", tally.count, tally.stalls, tally.cache_lines != 0 ? std::to_string(tally.cache_lines) : "",
-                        line.address, gen::to_string(line.instruction, line.address, line.size == gen::kCompactBytes));
+    text += fmt::format("{:>11} {:>12} {:>11} {:>6}  {}\n", tally.count, tally.stalls,
+                        tally.cache_lines != 0 ? std::to_string(tally.cache_lines) : "", line.address,
+                        gen::to_string(line.instruction, line.address, line.size == gen::kCompactBytes));
   }
   return text;
 }

@@ -1,6 +1,6 @@
-// How long a dispatch would take. Each thread is timed as if it ran alone, while what it asks of each shared unit is
-// added up. The dispatch lasts as long as its busiest unit works, or as long as its threads take when as many overlap
-// as fit on the GPU, whichever is longer.
+// How long a dispatch would take. Each thread is timed as if it ran alone, while what it asks of each shared
+// unit is added up. The dispatch lasts as long as its busiest unit works, or as long as its threads take when
+// as many overlap as fit on the GPU, whichever is longer.
 #pragma once
 
 #include <string>

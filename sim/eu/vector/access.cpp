@@ -21,11 +21,13 @@ struct Access {
     offsets = load<Offsets>(bytes(thread, op->src[0])) - Address(window.low);
     if (enabled != low_lanes(N)) offsets = blend(enabled, offsets, Offsets{});
     constexpr Address kMisalignment = kAligned ? sizeof(T) - 1 : 0;
-    return window.size >= kBytes && to_mask((offsets > Address(window.size - kBytes)) | ((offsets & kMisalignment) != 0)) == 0;
+    return window.size >= kBytes &&
+           to_mask((offsets > Address(window.size - kBytes)) | ((offsets & kMisalignment) != 0)) == 0;
   }
 
   CRULLER_INLINE static bool contiguous(Offsets offsets) {
-    return kCount != 3 && to_mask(offsets - generate<Offsets>([](unsigned lane) { return lane * kBytes; }) != offsets[0]) == 0;
+    return kCount != 3 && to_mask(offsets - generate<Offsets>([](unsigned lane) { return lane * kBytes; }) !=
+                                  offsets[0]) == 0;
   }
 
   CRULLER_INLINE static Rows gather(const uint8_t* host, Offsets offsets) {
@@ -44,8 +46,10 @@ struct Access {
     constexpr Carrier kJunk = sizeof(T) < 4 ? Carrier(uint64_t{kJunkBits} << 8 * (sizeof(T) % 4)) : 0;
 #pragma GCC unroll 4
     for (unsigned channel = 0; channel < kCount; ++channel) {
-      const auto lanes = generate<Vec<T, N>>([&](unsigned lane) __attribute__((always_inline)) { return rows[lane * kPitch + channel]; });
-      store_lanes(bytes(thread, op->dst + channel * sizeof(Channel)), enabled, convert<Carrier>(lanes) | kJunk);
+      const auto lanes = generate<Vec<T, N>>(
+          [&](unsigned lane) __attribute__((always_inline)) { return rows[lane * kPitch + channel]; });
+      store_lanes(bytes(thread, op->dst + channel * sizeof(Channel)), enabled,
+                  convert<Carrier>(lanes) | kJunk);
     }
     ++thread.messages;
     return next(thread, op);
@@ -59,14 +63,18 @@ struct Access {
     const uint8_t* data = bytes(thread, op->src[1]);
     Vec<T, N> channels[kPitch]{};
 #pragma GCC unroll 4
-    for (unsigned channel = 0; channel < kCount; ++channel) channels[channel] = convert<T>(load<Channel>(data + channel * sizeof(Channel)));
-    const auto rows = generate<Rows>([&](unsigned i) __attribute__((always_inline)) { return channels[i % kPitch][i / kPitch]; });
+    for (unsigned channel = 0; channel < kCount; ++channel)
+      channels[channel] = convert<T>(load<Channel>(data + channel * sizeof(Channel)));
+    const auto rows = generate<Rows>(
+        [&](unsigned i) __attribute__((always_inline)) { return channels[i % kPitch][i / kPitch]; });
     if (enabled == low_lanes(N) && contiguous(offsets)) {
       store(host + offsets[0], rows);
     } else {
       const auto lane_offsets = __builtin_bit_cast(std::array<Address, N>, offsets);
       const auto elements = __builtin_bit_cast(std::array<T, N * kPitch>, rows);
-      for_each_lane(enabled, [&](unsigned lane) { std::memcpy(host + lane_offsets[lane], &elements[lane * kPitch], kBytes); });
+      for_each_lane(enabled, [&](unsigned lane) {
+        std::memcpy(host + lane_offsets[lane], &elements[lane * kPitch], kBytes);
+      });
     }
     ++thread.messages;
     return next(thread, op);
@@ -106,7 +114,8 @@ Handler find(const gen::Message& message) {
   }
   if constexpr (sizeof(Address) == 8) {
     if (kind == DwordRead || kind == DwordWrite) return dwords<Address, N>(message.count, writes);
-    if ((kind == QwordRead || kind == QwordWrite) && message.count == 1) return direction<Address, N, uint64_t, 1>(writes);
+    if ((kind == QwordRead || kind == QwordWrite) && message.count == 1)
+      return direction<Address, N, uint64_t, 1>(writes);
   }
   return nullptr;
 }

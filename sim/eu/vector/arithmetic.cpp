@@ -20,8 +20,8 @@ CRULLER_INLINE V binary(V a, V b) {
   if constexpr (kPrimitive == ShiftLeft) return a << V(BitsOf<V>(b) & kCountMask);
   if constexpr (kPrimitive == ShiftRight) return a >> V(BitsOf<V>(b) & kCountMask);
   // NOLINTBEGIN(misc-redundant-expression): a number is preferred to a NaN.
-  if constexpr (kPrimitive == Minimum) return (a < b) | (b != b) ? a : b;
-  if constexpr (kPrimitive == Maximum) return (a >= b) | (b != b) ? a : b;
+  if constexpr (kPrimitive == Minimum) return ((a < b) | (b != b)) ? a : b;
+  if constexpr (kPrimitive == Maximum) return ((a >= b) | (b != b)) ? a : b;
   // NOLINTEND(misc-redundant-expression)
 }
 
@@ -58,7 +58,8 @@ const Op* run(Thread& thread, const Op* op) {
   } else if constexpr (kPrimitive == Select) {
     return finish(thread, op, blend(thread.selector, a, source<V>(thread, op, 1)));
   } else if constexpr (kPrimitive == MultiplyAdd) {
-    return finish(thread, op, map(multiply_add<Element<V>>, a, source<V>(thread, op, 1), source<V>(thread, op, 2)));
+    return finish(thread, op,
+                  map(multiply_add<Element<V>>, a, source<V>(thread, op, 1), source<V>(thread, op, 2)));
   } else if constexpr (kPrimitive >= Equal) {
     thread.selector = to_mask(compare<kPrimitive>(a, source<V>(thread, op, 1)));
     write_flags(thread, op, enabled_lanes(thread, op), thread.selector);
@@ -81,7 +82,8 @@ Handler among(Primitive primitive, unsigned width) {
 
 template <class T>
 Handler unsigned_operation(Primitive primitive, unsigned width) {
-  return among<T, Move, Insert, Select, Add, Subtract, Multiply, And, Or, Xor, ShiftLeft, ShiftRight, Minimum, Maximum, Equal, NotEqual, Less, LessEqual>(primitive, width);
+  return among<T, Move, Insert, Select, Add, Subtract, Multiply, And, Or, Xor, ShiftLeft, ShiftRight, Minimum,
+               Maximum, Equal, NotEqual, Less, LessEqual>(primitive, width);
 }
 
 template <class T>
@@ -92,7 +94,8 @@ Handler signed_operation(Primitive primitive, unsigned width) {
 
 template <class T>
 Handler float_operation(Primitive primitive, unsigned width) {
-  return among<T, Add, Subtract, Multiply, MultiplyAdd, Minimum, Maximum, Equal, NotEqual, Less, LessEqual>(primitive, width);
+  return among<T, Add, Subtract, Multiply, MultiplyAdd, Minimum, Maximum, Equal, NotEqual, Less, LessEqual>(
+      primitive, width);
 }
 
 // Towards zero, saturating; NaN gives 0.
@@ -103,7 +106,8 @@ CRULLER_INLINE Vec<To, kLanes<V>> truncate(V value) {
   constexpr T kLowest = T(std::numeric_limits<To>::min());
   constexpr T kTooLarge = T(kLargest / 2 + 1) * 2;
   const V in_range = value < kLowest ? splat<V>(kLowest) : value < kTooLarge ? value : V{};
-  return convert<std::make_signed_t<To>>(value >= kTooLarge) ? splat<Vec<To, kLanes<V>>>(kLargest) : convert<To>(in_range);
+  return convert<std::make_signed_t<To>>(value >= kTooLarge) ? splat<Vec<To, kLanes<V>>>(kLargest)
+                                                             : convert<To>(in_range);
 }
 
 // An inexact result is made odd, so that rounding it once more to half gives what one rounding would.
@@ -146,13 +150,15 @@ Handler conversions(Type to, unsigned width) {
 Handler find_arithmetic(Primitive primitive, Type type, unsigned width) {
   switch (type) {
     case Type::UB: return among<uint8_t, Move>(primitive, width);
-    case Type::UW: return among<uint16_t, Move, Insert, Select, Add, Subtract, Multiply, And, Or, Xor>(primitive, width);
+    case Type::UW:
+      return among<uint16_t, Move, Insert, Select, Add, Subtract, Multiply, And, Or, Xor>(primitive, width);
     case Type::UD: return unsigned_operation<uint32_t>(primitive, width);
     case Type::D: return signed_operation<int32_t>(primitive, width);
     case Type::UQ: return unsigned_operation<uint64_t>(primitive, width);
     case Type::Q: return signed_operation<int64_t>(primitive, width);
     case Type::F:
-      if (primitive >= RoundUp && primitive <= RoundZero) return among<float, RoundUp, RoundDown, RoundEven, RoundZero>(primitive, width);
+      if (primitive >= RoundUp && primitive <= RoundZero)
+        return among<float, RoundUp, RoundDown, RoundEven, RoundZero>(primitive, width);
       return float_operation<float>(primitive, width);
     case Type::DF: return float_operation<double>(primitive, width);
     default: return nullptr;

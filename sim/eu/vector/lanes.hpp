@@ -12,7 +12,8 @@ namespace cruller::sim::eu::vector::CRULLER_VECTOR_UNIT {
 
 template <class T, unsigned N>
 struct VectorOf {
-  typedef T Type __attribute__((vector_size(N * sizeof(T))));  // NOLINT(modernize-use-using): GCC drops the attribute.
+  typedef T Type
+      __attribute__((vector_size(N * sizeof(T))));  // NOLINT(modernize-use-using): GCC drops the attribute.
 };
 template <class T, unsigned N>
 using Vec = typename VectorOf<T, N>::Type;
@@ -23,7 +24,9 @@ template <class V>
 constexpr unsigned kLanes = sizeof(V) / sizeof(Element<V>);
 
 template <unsigned kBytes>
-using Unsigned = std::conditional_t<kBytes == 1, uint8_t, std::conditional_t<kBytes == 2, uint16_t, std::conditional_t<kBytes == 4, uint32_t, uint64_t>>>;
+using Unsigned = std::conditional_t<
+    kBytes == 1, uint8_t,
+    std::conditional_t<kBytes == 2, uint16_t, std::conditional_t<kBytes == 4, uint32_t, uint64_t>>>;
 // Unsigned lanes of the same shape.
 template <class V>
 using BitsOf = Vec<Unsigned<sizeof(Element<V>)>, kLanes<V>>;
@@ -62,7 +65,8 @@ CRULLER_INLINE uint32_t to_mask(V compared) {
   if constexpr (kCount == 1) {
     return compared[0] & 1;
   } else if constexpr (kCount == 8) {
-    return uint8_t(_mm_movemask_epi8(_mm_cvtsi64_si128(__builtin_bit_cast(int64_t, convert<int8_t>(compared)))));
+    return uint8_t(
+        _mm_movemask_epi8(_mm_cvtsi64_si128(__builtin_bit_cast(int64_t, convert<int8_t>(compared)))));
   } else {
     return _mm_movemask_epi8(__m128i(convert<int8_t>(compared)));
   }
@@ -72,9 +76,11 @@ template <class V>
 CRULLER_INLINE V source(Thread& thread, const Op* op, unsigned index) {
   const uint8_t* registers = bytes(thread, op->src[index]);
   if constexpr (kLanes<V> > 1) {
-    if (op->kind[index] == SourceKind::Packed) [[likely]] return load<V>(registers);
+    if (op->kind[index] == SourceKind::Packed) [[likely]]
+      return load<V>(registers);
   }
-  const void* scalar = op->kind[index] == SourceKind::Immediate ? static_cast<const void*>(&op->immediate) : registers;
+  const void* scalar =
+      op->kind[index] == SourceKind::Immediate ? static_cast<const void*>(&op->immediate) : registers;
   return splat<V>(load<Element<V>>(scalar));
 }
 
@@ -96,13 +102,16 @@ CRULLER_INLINE const Op* finish(Thread& thread, const Op* op, V value) {
 // Applies a function of scalars to each lane, in a loop that the compiler turns into vector instructions.
 template <class V, class Function, class... More>
 CRULLER_INLINE V map(Function function, V first, More... more) {
-  return generate<V>([&](unsigned lane) __attribute__((always_inline)) { return function(first[lane], more[lane]...); });
+  return generate<V>([&](unsigned lane)
+                         __attribute__((always_inline)) { return function(first[lane], more[lane]...); });
 }
 
 // Calls pick<N>() for the vector width N.
 template <class Pick>
 CRULLER_INLINE Handler for_width(unsigned width, Pick pick) {
-  return width == 1 ? pick.template operator()<1>() : width == 8 ? pick.template operator()<8>() : pick.template operator()<16>();
+  return width == 1   ? pick.template operator()<1>()
+         : width == 8 ? pick.template operator()<8>()
+                      : pick.template operator()<16>();
 }
 
 }  // namespace cruller::sim::eu::vector::CRULLER_VECTOR_UNIT

@@ -1,6 +1,6 @@
-// The extended math unit. Each function is worked out in double precision and then put off by as much as the manual
-// allows (IVB PRM vol. 4 part 3, 6.41), so that code which counts on more fails here. The error depends on the
-// argument alone, and is the same on every host.
+// The extended math unit. Each function is worked out in double precision and then put off by as much as the
+// manual allows (IVB PRM vol. 4 part 3, 6.41), so that code which counts on more fails here. The error
+// depends on the argument alone, and is the same on every host.
 #include <numbers>
 
 #include "sim/eu/vector/lanes.hpp"
@@ -35,7 +35,9 @@ struct Functions {
   }
 
   CRULLER_INLINE static D absolute(D x) { return D(U(x) << 1 >> 1); }
-  CRULLER_INLINE static D root(D x) { return map([](double lane) { return __builtin_sqrt(lane); }, x); }
+  CRULLER_INLINE static D root(D x) {
+    return map([](double lane) { return __builtin_sqrt(lane); }, x);
+  }
 
   template <class... Higher>
   CRULLER_INLINE static D polynomial(D x, double constant, Higher... higher) {
@@ -46,7 +48,9 @@ struct Functions {
     }
   }
 
-  CRULLER_INLINE static F inverse(F x) { return convert<float>((1 + noise(x) * kReciprocalError) / convert<double>(x)); }
+  CRULLER_INLINE static F inverse(F x) {
+    return convert<float>((1 + noise(x) * kReciprocalError) / convert<double>(x));
+  }
 
   CRULLER_INLINE static D log2(D x) {
     constexpr uint64_t kRootOfHalf = 0x3FE6A09E667F3BCD;
@@ -63,7 +67,7 @@ struct Functions {
     const D wide = convert<double>(x);
     const D exact = log2(wide);
     const D error = noise(x) * kLogarithmError;
-    return convert<float>((wide >= 0.5) & (wide <= 2) ? exact + error : exact * (1 + error));
+    return convert<float>(((wide >= 0.5) & (wide <= 2)) ? exact + error : exact * (1 + error));
   }
 
   CRULLER_INLINE static F exponential(F x) {
@@ -71,7 +75,8 @@ struct Functions {
     wide = wide > 200 ? splat<D>(200) : wide < -200 ? splat<D>(-200) : wide;
     const D shifted = wide + kRounder;
     const D fraction = wide - (shifted - kRounder);
-    const D series = polynomial(fraction * std::numbers::ln2, 1.0, 1.0, 1.0 / 2, 1.0 / 6, 1.0 / 24, 1.0 / 120, 1.0 / 720, 1.0 / 5040, 1.0 / 40320, 1.0 / 362880);
+    const D series = polynomial(fraction * std::numbers::ln2, 1.0, 1.0, 1.0 / 2, 1.0 / 6, 1.0 / 24, 1.0 / 120,
+                                1.0 / 720, 1.0 / 5040, 1.0 / 40320, 1.0 / 362880);
     const D error = fraction == 0 ? D{} : noise(x) * (kExponentialError - 0x1p-34);
     return convert<float>(series * D((U(shifted) + 1023) << 52) * (1 + error));
   }
@@ -82,8 +87,12 @@ struct Functions {
     // A huge argument counts as whole turns, and an infinite one gives NaN.
     const D turns = (absolute(wide) < 0x1p40 ? wide * (std::numbers::inv_pi / 2) : wide * 0) + quarters / 4;
     const D reduced = turns - ((turns + kRounder) - kRounder);
-    const D angle = (reduced > 0.25 ? 0.5 - reduced : reduced < -0.25 ? -0.5 - reduced : reduced) * (2 * std::numbers::pi);
-    const D series = angle * polynomial(angle * angle, 1.0, -1.0 / 6, 1.0 / 120, -1.0 / 5040, 1.0 / 362880, -1.0 / 39916800, 1.0 / 6227020800);
+    const D angle = (reduced > 0.25    ? 0.5 - reduced
+                     : reduced < -0.25 ? -0.5 - reduced
+                                       : reduced) *
+                    (2 * std::numbers::pi);
+    const D series = angle * polynomial(angle * angle, 1.0, -1.0 / 6, 1.0 / 120, -1.0 / 5040, 1.0 / 362880,
+                                        -1.0 / 39916800, 1.0 / 6227020800);
     const D result = series + noise(x) * kSineError;
     const F clamped = convert<float>(result > 1 ? splat<D>(1) : result < -1 ? splat<D>(-1) : result);
     return quarters == 0 ? (x == 0 ? x : clamped) : clamped;
@@ -94,8 +103,10 @@ struct Functions {
       case MathFunction::Inv: return inverse(a);
       case MathFunction::Log: return logarithm(a);
       case MathFunction::Exp: return exponential(a);
-      case MathFunction::Sqrt: return convert<float>(root(convert<double>(a)) * (1 + noise(a) * kReciprocalError));
-      case MathFunction::Rsqrt: return convert<float>((1 + noise(a) * kExponentialError) / root(convert<double>(a)));
+      case MathFunction::Sqrt:
+        return convert<float>(root(convert<double>(a)) * (1 + noise(a) * kReciprocalError));
+      case MathFunction::Rsqrt:
+        return convert<float>((1 + noise(a) * kExponentialError) / root(convert<double>(a)));
       case MathFunction::Sin: return sine(a, 0);
       case MathFunction::Cos: return sine(a, 1);
       case MathFunction::Divide: return a * inverse(b);
@@ -104,7 +115,8 @@ struct Functions {
   }
 
   static const Op* run(Thread& thread, const Op* op) {
-    return finish(thread, op, evaluate(MathFunction(op->src[2]), source<F>(thread, op, 0), source<F>(thread, op, 1)));
+    return finish(thread, op,
+                  evaluate(MathFunction(op->src[2]), source<F>(thread, op, 0), source<F>(thread, op, 1)));
   }
 
   // A double holds any quotient of dwords closely enough to truncate it. Division by zero gives all ones.
@@ -115,7 +127,9 @@ struct Functions {
     const V b = source<V>(thread, op, 1);
     const D exact = convert<double>(a) / convert<double>(b == 0 ? splat<V>(1) : b);
     const auto quotient = convert<uint32_t>(convert<int64_t>(exact));
-    const auto result = MathFunction(op->src[2]) == MathFunction::IntQuotient ? quotient : BitsOf<V>(a) - quotient * BitsOf<V>(b);
+    const auto result = MathFunction(op->src[2]) == MathFunction::IntQuotient
+                            ? quotient
+                            : BitsOf<V>(a) - quotient * BitsOf<V>(b);
     return finish(thread, op, result | BitsOf<V>(b == 0));
   }
 };
@@ -124,7 +138,9 @@ struct Functions {
 
 Handler find_math(gen::Type type, unsigned width) {
   return for_width(width, [&]<unsigned N>() {
-    return type == gen::Type::F ? Functions<N>::run : type == gen::Type::D ? Functions<N>::template divide<int32_t> : Functions<N>::template divide<uint32_t>;
+    return type == gen::Type::F   ? Functions<N>::run
+           : type == gen::Type::D ? Functions<N>::template divide<int32_t>
+                                  : Functions<N>::template divide<uint32_t>;
   });
 }
 
