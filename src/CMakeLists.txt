@@ -1,0 +1,49 @@
+pkg_check_modules(DRM REQUIRED IMPORTED_TARGET libdrm)
+
+add_library(cruller_drm STATIC drm/buffer.cpp drm/engine.cpp drm/node.cpp)
+target_link_libraries(cruller_drm PUBLIC cruller_gen PkgConfig::DRM Threads::Threads)
+
+# The kernels behind copies and fills are compiled now, so that those never start the compiler.
+if(TARGET cruller_codegen)
+add_custom_command(OUTPUT transfer.bin
+  COMMAND cruller-cc ${CMAKE_CURRENT_SOURCE_DIR}/gpu/transfer.cl -o transfer.bin
+  DEPENDS cruller-cc cruller_builtins gpu/transfer.cl)
+else()
+  file(TOUCH ${CMAKE_CURRENT_BINARY_DIR}/transfer.bin)
+endif()
+set_source_files_properties(gpu/transfer_kernels.cpp PROPERTIES
+  OBJECT_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/transfer.bin COMPILE_OPTIONS -Wa,-Isrc)
+
+add_library(cruller_runtime STATIC
+  core/cache.cpp core/compiler.cpp core/context.cpp core/device.cpp core/error.cpp core/event.cpp
+  core/kernel.cpp core/memory.cpp core/printf.cpp core/program.cpp core/scheduler.cpp core/threads.cpp
+  core/timeline.cpp
+  gpu/batch.cpp gpu/encoder.cpp gpu/image.cpp gpu/launch.cpp gpu/payload.cpp gpu/surfaces.cpp
+  gpu/transfer.cpp)
+target_link_libraries(cruller_runtime PUBLIC cruller_drm cruller_include ${CMAKE_DL_LIBS})
+file(RELATIVE_PATH library_to_bindir ${CMAKE_LIBRARY_OUTPUT_DIRECTORY} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+target_compile_definitions(cruller_runtime
+  PUBLIC CL_TARGET_OPENCL_VERSION=300 CL_USE_DEPRECATED_OPENCL_1_0_APIS CL_USE_DEPRECATED_OPENCL_1_1_APIS
+         CL_USE_DEPRECATED_OPENCL_1_2_APIS CL_USE_DEPRECATED_OPENCL_2_0_APIS CL_USE_DEPRECATED_OPENCL_2_2_APIS
+  PRIVATE CRULLER_LIBRARY_TO_BINDIR="${library_to_bindir}")
+
+add_library(cruller MODULE
+  api/call.cpp api/command.cpp api/context.cpp api/device.cpp api/icd.cpp api/image.cpp api/kernel.cpp
+  api/launch.cpp api/memory.cpp api/program.cpp api/queue.cpp api/shared_memory.cpp api/transfer.cpp
+  gpu/transfer_kernels.cpp)
+target_link_libraries(cruller PRIVATE cruller_runtime)
+# exports.map hides all but the ICD's symbols, and those never bind to the loader's namesakes.
+# The library stays loaded after dlclose, since its threads may still be running.
+set_target_properties(cruller PROPERTIES CXX_VISIBILITY_PRESET default LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_link_options(cruller PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,-Bsymbolic,--as-needed,--gc-sections,-z,nodelete)
+file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/cruller.icd CONTENT "$<TARGET_FILE:cruller>\n")
+
+# The loader looks in /etc whatever the prefix, which is known only when installing.
+set(CRULLER_ICD_DIR /etc/OpenCL/vendors CACHE STRING "Where the ICD loader looks for drivers")
+install(TARGETS cruller DESTINATION ${CRULLER_PRIVATE_LIBDIR})
+install(CODE "
+  get_filename_component(prefix \"\${CMAKE_INSTALL_PREFIX}\" ABSOLUTE)
+  get_filename_component(library ${CRULLER_PRIVATE_LIBDIR}/$<TARGET_FILE_NAME:cruller> ABSOLUTE BASE_DIR \"\${prefix}/\")
+  file(WRITE \"${CMAKE_CURRENT_BINARY_DIR}/cruller.icd\" \"\${library}\\n\")")
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/cruller.icd DESTINATION ${CRULLER_ICD_DIR})

@@ -1,0 +1,366 @@
+// The platform and the device.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+
+#include "cruller/language.hpp"
+#include "cruller/version.hpp"
+#include "src/api/call.hpp"
+#include "src/gpu/image.hpp"
+#include "src/gpu/launch.hpp"
+
+using namespace cruller;
+using namespace cruller::api;
+using core::Device;
+using core::Platform;
+
+namespace {
+
+constexpr cl_version kOpenClVersion = CL_MAKE_VERSION(3, 0, 0);
+constexpr cl_version kFirstVersion = CL_MAKE_VERSION(1, 0, 0);
+
+constexpr std::string_view kApiExtensions[] = {
+    "cl_khr_icd",
+    "cl_khr_create_command_queue",
+    "cl_khr_device_uuid",
+    "cl_khr_extended_versioning",
+    "cl_khr_image2d_from_buffer",
+    "cl_khr_pci_bus_info",
+    "cl_khr_suggested_local_work_size",
+    "cl_intel_device_attribute_query",
+};
+
+constexpr cl_device_fp_config kFloatConfig = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST |
+                                             CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF | CL_FP_FMA;
+constexpr cl_device_atomic_capabilities kAtomicCapabilities =
+    CL_DEVICE_ATOMIC_ORDER_RELAXED | CL_DEVICE_ATOMIC_ORDER_ACQ_REL | CL_DEVICE_ATOMIC_ORDER_SEQ_CST |
+    CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP | CL_DEVICE_ATOMIC_SCOPE_DEVICE | CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES;
+
+// An answer that is the same on every device.
+struct Constant {
+  cl_device_info name;
+  uint32_t bytes;
+  uint64_t value;
+};
+
+constexpr Constant narrow(cl_device_info name, cl_uint value) { return {name, sizeof value, value}; }
+constexpr Constant wide(cl_device_info name, cl_ulong value) { return {name, sizeof value, value}; }
+constexpr Constant size(cl_device_info name, size_t value) { return {name, sizeof value, value}; }
+constexpr Constant empty_text(cl_device_info name) { return {name, 1, 0}; }
+constexpr Constant empty_list(cl_device_info name) { return {name, 0, 0}; }
+
+constexpr Constant kConstants[] = {
+    wide(CL_DEVICE_TYPE, CL_DEVICE_TYPE_GPU),
+    narrow(CL_DEVICE_VENDOR_ID, gen::kIntelVendorId),
+    narrow(CL_DEVICE_NUMERIC_VERSION, kOpenClVersion),
+    narrow(CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR,
+           CL_MAKE_VERSION(kDefaultLanguageVersion.major, kDefaultLanguageVersion.minor, 0)),
+    narrow(CL_DEVICE_AVAILABLE, CL_TRUE),
+    narrow(CL_DEVICE_COMPILER_AVAILABLE, CL_TRUE),
+    narrow(CL_DEVICE_LINKER_AVAILABLE, CL_TRUE),
+    narrow(CL_DEVICE_ENDIAN_LITTLE, CL_TRUE),
+    narrow(CL_DEVICE_ADDRESS_BITS, 64),
+    narrow(CL_DEVICE_REFERENCE_COUNT, 1),
+    narrow(CL_DEVICE_PREFERRED_INTEROP_USER_SYNC, CL_TRUE),
+    narrow(CL_DEVICE_LUID_VALID_KHR, CL_FALSE),
+    wide(CL_DEVICE_LUID_KHR, 0),
+    narrow(CL_DEVICE_NODE_MASK_KHR, 0),
+    wide(CL_DEVICE_FEATURE_CAPABILITIES_INTEL, 0),
+
+    // Execution.
+    wide(CL_DEVICE_EXECUTION_CAPABILITIES, CL_EXEC_KERNEL),
+    wide(CL_DEVICE_QUEUE_ON_HOST_PROPERTIES,
+         CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE),
+    narrow(CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS, 3),
+    size(CL_DEVICE_MAX_WORK_GROUP_SIZE, gpu::kMaxGroupSize),
+    size(CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE, 32),
+    narrow(CL_DEVICE_MAX_NUM_SUB_GROUPS, gpu::kMaxGroupSize / kSubGroupSizes[0]),
+    narrow(CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS, CL_TRUE),
+    narrow(CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT, CL_TRUE),
+    narrow(CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT, CL_TRUE),
+    narrow(CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT, CL_TRUE),
+    size(CL_DEVICE_MAX_PARAMETER_SIZE, 2048),
+    size(CL_DEVICE_PRINTF_BUFFER_SIZE, core::kPrintfBufferBytes),
+
+    // Arithmetic. Lanes are work-items, so a vector type gains nothing over its scalars except in loads.
+    wide(CL_DEVICE_HALF_FP_CONFIG, kFloatConfig),
+    wide(CL_DEVICE_SINGLE_FP_CONFIG, kFloatConfig | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
+    wide(CL_DEVICE_DOUBLE_FP_CONFIG, kFloatConfig),
+    narrow(CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR, 16),
+    narrow(CL_DEVICE_PREFERRED_VECTOR_WIDTH_SHORT, 8),
+    narrow(CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT, 4),
+    narrow(CL_DEVICE_PREFERRED_VECTOR_WIDTH_LONG, 1),
+    narrow(CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF, 8),
+    narrow(CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT, 1),
+    narrow(CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE, 1),
+    narrow(CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR, 16),
+    narrow(CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT, 8),
+    narrow(CL_DEVICE_NATIVE_VECTOR_WIDTH_INT, 4),
+    narrow(CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG, 1),
+    narrow(CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF, 8),
+    narrow(CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT, 1),
+    narrow(CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE, 1),
+    wide(CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES, kAtomicCapabilities),
+    wide(CL_DEVICE_ATOMIC_FENCE_CAPABILITIES, kAtomicCapabilities | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM),
+    narrow(CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT, gen::kCacheLineBytes),
+    narrow(CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT, gen::kCacheLineBytes),
+    narrow(CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT, gen::kCacheLineBytes),
+
+    // Memory.
+    narrow(CL_DEVICE_HOST_UNIFIED_MEMORY, CL_TRUE),
+    narrow(CL_DEVICE_ERROR_CORRECTION_SUPPORT, CL_FALSE),
+    narrow(CL_DEVICE_MEM_BASE_ADDR_ALIGN, core::kBaseAlignment * 8),
+    narrow(CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE, core::kBaseAlignment),
+    narrow(CL_DEVICE_GLOBAL_MEM_CACHE_TYPE, CL_READ_WRITE_CACHE),
+    narrow(CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE, gen::kCacheLineBytes),
+    narrow(CL_DEVICE_LOCAL_MEM_TYPE, CL_LOCAL),
+    narrow(CL_DEVICE_MAX_CONSTANT_ARGS, 64),
+    size(CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE, 16 << 20),
+    wide(CL_DEVICE_CROSS_DEVICE_SHARED_MEM_CAPABILITIES_INTEL, 0),
+    wide(CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL, 0),
+    narrow(CL_DEVICE_PIPE_SUPPORT, CL_TRUE),
+    narrow(CL_DEVICE_MAX_PIPE_ARGS, 16),
+    narrow(CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS, 1),
+    narrow(CL_DEVICE_PIPE_MAX_PACKET_SIZE, core::kMaxPipePacketBytes),
+
+    // Images.
+    narrow(CL_DEVICE_IMAGE_SUPPORT, CL_TRUE),
+    narrow(CL_DEVICE_MAX_READ_IMAGE_ARGS, 128),
+    narrow(CL_DEVICE_MAX_WRITE_IMAGE_ARGS, 128),
+    narrow(CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS, 128),
+    narrow(CL_DEVICE_MAX_SAMPLERS, 16),
+    size(CL_DEVICE_IMAGE2D_MAX_WIDTH, gpu::kMaxImageSide),
+    size(CL_DEVICE_IMAGE2D_MAX_HEIGHT, gpu::kMaxImageSide),
+    size(CL_DEVICE_IMAGE3D_MAX_WIDTH, gpu::kMaxImageSide),
+    size(CL_DEVICE_IMAGE3D_MAX_HEIGHT, gpu::kMaxImageSide),
+    size(CL_DEVICE_IMAGE3D_MAX_DEPTH, gpu::kMaxImageSlices),
+    size(CL_DEVICE_IMAGE_MAX_ARRAY_SIZE, gpu::kMaxImageSlices),
+    size(CL_DEVICE_IMAGE_MAX_BUFFER_SIZE, gpu::kMaxBufferTexels),
+    narrow(CL_DEVICE_IMAGE_PITCH_ALIGNMENT, core::kImageAlignmentTexels),
+    narrow(CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT, core::kImageAlignmentTexels),
+
+    // What it lacks: partitions, device queues, intermediate languages and built-in kernels.
+    size(CL_DEVICE_PARENT_DEVICE, 0),
+    narrow(CL_DEVICE_PARTITION_MAX_SUB_DEVICES, 0),
+    size(CL_DEVICE_PARTITION_PROPERTIES, 0),
+    wide(CL_DEVICE_PARTITION_AFFINITY_DOMAIN, 0),
+    empty_list(CL_DEVICE_PARTITION_TYPE),
+    wide(CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES, 0),
+    wide(CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES, 0),
+    narrow(CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE, 0),
+    narrow(CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE, 0),
+    narrow(CL_DEVICE_MAX_ON_DEVICE_QUEUES, 0),
+    narrow(CL_DEVICE_MAX_ON_DEVICE_EVENTS, 0),
+    empty_text(CL_DEVICE_IL_VERSION),
+    empty_list(CL_DEVICE_ILS_WITH_VERSION),
+    empty_text(CL_DEVICE_BUILT_IN_KERNELS),
+    empty_list(CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION),
+};
+
+using Names = std::vector<cl_name_version>;
+
+void add_names(Names& names, std::span<const std::string_view> more, cl_version version) {
+  for (const std::string_view name : more) {
+    cl_name_version& entry = names.emplace_back(cl_name_version{.version = version});
+    name.copy(entry.name, sizeof entry.name - 1);
+  }
+}
+
+// The platform has those of its device.
+Names extensions(const Device* device) {
+  constexpr std::string_view kUsm[] = {"cl_intel_unified_shared_memory"};
+  Names names;
+  add_names(names, kApiExtensions, kFirstVersion);
+  add_names(names, kLanguageExtensions, kFirstVersion);
+  if (device && device->allocator.shares_addresses()) add_names(names, kUsm, kFirstVersion);
+  return names;
+}
+
+std::string joined(const Names& names) {
+  std::string text;
+  for (const cl_name_version& entry : names) text += (text.empty() ? "" : " ") + std::string(entry.name);
+  return text;
+}
+
+Names language_versions() {
+  Names names;
+  for (const auto [major, minor] : kLanguageVersions)
+    names.push_back({CL_MAKE_VERSION(major, minor, 0), "OpenCL C"});
+  return names;
+}
+
+Names language_features() {
+  Names names;
+  add_names(names, kLanguageFeatures, kOpenClVersion);
+  return names;
+}
+
+std::string version_text() { return fmt::format("OpenCL 3.0 Cruller {}", version()); }
+
+// Laid out as Mesa's and Intel's drivers do, so that other APIs' devices can be matched with ours.
+std::array<uint8_t, CL_UUID_SIZE_KHR> device_uuid(const Device& device) {
+  struct Uuid {
+    uint16_t vendor, device, revision, domain;
+    uint8_t bus, slot, function, rest[5];
+  };
+  const drm::PciAddress pci = device.node->pci_address();
+  return std::bit_cast<std::array<uint8_t, CL_UUID_SIZE_KHR>>(
+      Uuid{gen::kIntelVendorId,
+           device.hardware().pci_id,
+           static_cast<uint16_t>(device.node->revision()),
+           static_cast<uint16_t>(pci.domain),
+           static_cast<uint8_t>(pci.bus),
+           static_cast<uint8_t>(pci.device),
+           static_cast<uint8_t>(pci.function),
+           {}});
+}
+
+std::array<char, CL_UUID_SIZE_KHR> driver_uuid() {
+  std::array<char, CL_UUID_SIZE_KHR> uuid{};
+  fmt::format("Cru-{}", build_id()).copy(uuid.data(), uuid.size());
+  return uuid;
+}
+
+cl_device_pci_bus_info_khr bus_info(const Device& device) {
+  const drm::PciAddress pci = device.node->pci_address();
+  return {pci.domain, pci.bus, pci.device, pci.function};
+}
+
+void describe(Device& device, cl_device_info name, const Answer& answer) {
+  constexpr uint64_t kCacheBytesPerBank = 128 << 10;  // What the URB and SLM leave of L3.
+  const gen::Device& hardware = device.hardware();
+  const bool shares = device.allocator.shares_addresses();
+  switch (name) {
+    case CL_DEVICE_PLATFORM: return answer.as<cl_platform_id>(Platform::instance().handle());
+    case CL_DEVICE_NAME: return answer.text(std::string(hardware.name));
+    case CL_DEVICE_VENDOR: return answer.text("Intel");
+    case CL_DEVICE_PROFILE: return answer.text("FULL_PROFILE");
+    case CL_DEVICE_VERSION: return answer.text(version_text());
+    case CL_DRIVER_VERSION: return answer.text(fmt::format("{}+{}", version(), build_id()));
+    case CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED: return answer.text("v0000-01-01-00");  // None.
+    case CL_DEVICE_OPENCL_C_VERSION:
+      return answer.text(fmt::format("OpenCL C {}.{} Cruller", kDefaultLanguageVersion.major,
+                                     kDefaultLanguageVersion.minor));
+    case CL_DEVICE_OPENCL_C_ALL_VERSIONS: return answer.list(language_versions());
+    case CL_DEVICE_OPENCL_C_FEATURES: return answer.list(language_features());
+    case CL_DEVICE_EXTENSIONS: return answer.text(joined(extensions(&device)));
+    case CL_DEVICE_EXTENSIONS_WITH_VERSION: return answer.list(extensions(&device));
+    case CL_DEVICE_MAX_COMPUTE_UNITS: return answer.as<cl_uint>(device.eus);
+    case CL_DEVICE_MAX_CLOCK_FREQUENCY: return answer.as<cl_uint>(device.node->max_megahertz());
+    case CL_DEVICE_MAX_WORK_ITEM_SIZES:
+      return answer.list(std::array<size_t, 3>{gpu::kMaxGroupSize, gpu::kMaxGroupSize, gpu::kMaxGroupSize});
+    case CL_DEVICE_SUB_GROUP_SIZES_INTEL:
+      return answer.list(std::vector<size_t>(std::begin(kSubGroupSizes), std::end(kSubGroupSizes)));
+    case CL_DEVICE_PROFILING_TIMER_RESOLUTION: return answer.as<size_t>(1'000'000'000 / device.timestamp_hz);
+    case CL_DEVICE_GLOBAL_MEM_SIZE: return answer.as<cl_ulong>(device.memory_bytes);
+    case CL_DEVICE_MAX_MEM_ALLOC_SIZE:
+    case CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE: return answer.as<cl_ulong>(device.max_allocation());
+    case CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE: return answer.as<size_t>(device.max_allocation());
+    case CL_DEVICE_GLOBAL_MEM_CACHE_SIZE: return answer.as<cl_ulong>(hardware.l3_banks * kCacheBytesPerBank);
+    case CL_DEVICE_LOCAL_MEM_SIZE: return answer.as<cl_ulong>(hardware.slm_bytes);
+    case CL_DEVICE_SVM_CAPABILITIES:
+      return answer.as<cl_bitfield>(shares ? CL_DEVICE_SVM_COARSE_GRAIN_BUFFER : 0);
+    case CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL:
+    case CL_DEVICE_DEVICE_MEM_CAPABILITIES_INTEL:
+    case CL_DEVICE_SINGLE_DEVICE_SHARED_MEM_CAPABILITIES_INTEL:
+      return answer.as<cl_bitfield>(
+          shares ? CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL | CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL : 0);
+    case CL_DEVICE_UUID_KHR: return answer.list(device_uuid(device));
+    case CL_DRIVER_UUID_KHR: return answer.list(driver_uuid());
+    case CL_DEVICE_PCI_BUS_INFO_KHR: return answer.as<cl_device_pci_bus_info_khr>(bus_info(device));
+    case CL_DEVICE_IP_VERSION_INTEL: {
+      const auto tenths = static_cast<cl_uint>(hardware.generation);
+      return answer.as<cl_version>(CL_MAKE_VERSION(tenths / 10, tenths % 10, 0));
+    }
+    case CL_DEVICE_ID_INTEL: return answer.as<cl_uint>(hardware.pci_id);
+    case CL_DEVICE_NUM_SLICES_INTEL: return answer.as<cl_uint>(hardware.slices);
+    case CL_DEVICE_NUM_SUB_SLICES_PER_SLICE_INTEL:
+      return answer.as<cl_uint>(gpu::divide_up(device.node->subslices(), hardware.slices));
+    case CL_DEVICE_NUM_EUS_PER_SUB_SLICE_INTEL: return answer.as<cl_uint>(hardware.eus_per_subslice);
+    case CL_DEVICE_NUM_THREADS_PER_EU_INTEL: return answer.as<cl_uint>(hardware.threads_per_eu);
+    default: {
+      const Constant* constant = std::ranges::find(kConstants, name, &Constant::name);
+      if (constant == std::end(kConstants)) Answer::unknown();
+      answer.bytes(&constant->value, constant->bytes);
+    }
+  }
+}
+
+cl_platform_id or_default(cl_platform_id platform) {
+  return platform ? platform : Platform::instance().handle();
+}
+
+template <class Handle>
+void list_one(Handle handle, cl_uint capacity, Handle* list, cl_uint* count) {
+  require(list ? capacity != 0 : count != nullptr, CL_INVALID_VALUE, "there is no room for the answer");
+  if (list && handle) *list = handle;
+  if (count) *count = handle ? 1 : 0;
+}
+
+}  // namespace
+
+Device* cruller::api::find_device(cl_device_type type) {
+  constexpr cl_device_type kKnown = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU |
+                                    CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM;
+  require(type == CL_DEVICE_TYPE_ALL || (type != 0 && (type & ~kKnown) == 0), CL_INVALID_DEVICE_TYPE,
+          "the device type is unknown");
+  return type & (CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_GPU) ? Device::instance() : nullptr;
+}
+
+cl_int clGetPlatformIDs(cl_uint capacity, cl_platform_id* platforms, cl_uint* count) {
+  return call<Platform>(or_default(nullptr),
+                        [&](Platform& platform) { list_one(platform.handle(), capacity, platforms, count); });
+}
+
+cl_int clGetPlatformInfo(cl_platform_id handle, cl_platform_info name, size_t capacity, void* value,
+                         size_t* size) {
+  return call<Platform>(or_default(handle), [&](Platform&) {
+    const Answer answer{capacity, value, size};
+    switch (name) {
+      case CL_PLATFORM_PROFILE: return answer.text("FULL_PROFILE");
+      case CL_PLATFORM_VERSION: return answer.text(version_text());
+      case CL_PLATFORM_NUMERIC_VERSION: return answer.as<cl_version>(kOpenClVersion);
+      case CL_PLATFORM_NAME:
+      case CL_PLATFORM_VENDOR: return answer.text("Cruller");
+      case CL_PLATFORM_ICD_SUFFIX_KHR: return answer.text("CRULLER");
+      case CL_PLATFORM_EXTENSIONS: return answer.text(joined(extensions(Device::instance())));
+      case CL_PLATFORM_EXTENSIONS_WITH_VERSION: return answer.list(extensions(Device::instance()));
+      case CL_PLATFORM_HOST_TIMER_RESOLUTION: return answer.as<cl_ulong>(1);
+      default: Answer::unknown();
+    }
+  });
+}
+
+cl_int clGetDeviceIDs(cl_platform_id handle, cl_device_type type, cl_uint capacity, cl_device_id* devices,
+                      cl_uint* count) {
+  return call<Platform>(or_default(handle), [&](Platform&) {
+    cl_device_id device = find_device(type);
+    list_one(device, capacity, devices, count);
+    require(device, CL_DEVICE_NOT_FOUND, "there is no device of that type");
+  });
+}
+
+cl_int clGetDeviceInfo(cl_device_id handle, cl_device_info name, size_t capacity, void* value, size_t* size) {
+  return call<Device>(handle, [&](Device& device) { describe(device, name, {capacity, value, size}); });
+}
+
+cl_int clRetainDevice(cl_device_id handle) {
+  return call<Device>(handle, [](Device&) {});
+}
+
+cl_int clReleaseDevice(cl_device_id handle) {
+  return call<Device>(handle, [](Device&) {});
+}
+
+// Profiling converts the GPU's timestamps to the host's clock, so the two timers are one.
+cl_int clGetDeviceAndHostTimer(cl_device_id handle, cl_ulong* device_time, cl_ulong* host_time) {
+  return call<Device>(handle, [&](Device&) {
+    require(device_time && host_time, CL_INVALID_VALUE, "there is no room for the answer");
+    *device_time = *host_time = core::now();
+  });
+}
+
+cl_int clGetHostTimer(cl_device_id handle, cl_ulong* host_time) {
+  return clGetDeviceAndHostTimer(handle, host_time, host_time);
+}

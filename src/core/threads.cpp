@@ -1,0 +1,95 @@
+#include "src/core/threads.hpp"
+
+#include <pthread.h>
+
+#include <csignal>
+
+#include "src/core/error.hpp"
+
+namespace cruller::core {
+namespace {
+
+class BlockedSignals {
+ public:
+  BlockedSignals() {
+    sigset_t blocked;
+    sigfillset(&blocked);
+    // A fault in a callback must still reach the application's handler.
+    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigdelset(&blocked, fault);
+    pthread_sigmask(SIG_SETMASK, &blocked, &before_);
+  }
+  BlockedSignals(const BlockedSignals&) = delete;
+  ~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
+}  // namespace
+
+std::thread start_thread(const char* name, std::function<void()> body) {
+  const BlockedSignals inherited;
+  return std::thread([name, body = std::move(body)] {
+    pthread_setname_np(pthread_self(), name);
+    try {
+      body();
+    } catch (...) {
+      log(current_failure().reason);
+    }
+  });
+}
+
+void end_thread(std::thread& thread) {
+  if (!thread.joinable()) return;
+  if (thread.get_id() == std::this_thread::get_id()) {
+    thread.detach();
+  } else {
+    thread.join();
+  }
+}
+
+void Notifier::post(std::function<void()> callback) {
+  const std::lock_guard lock(shared_->mutex);
+  if (!thread_.joinable()) thread_ = start_thread("cruller-notify", [shared = shared_] { run(*shared); });
+  shared_->callbacks.push_back(std::move(callback));
+  if (shared_->posted++ == shared_->done) shared_->started = std::chrono::steady_clock::now();
+  shared_->changed.notify_all();
+}
+
+void Notifier::settle() {
+  std::unique_lock lock(shared_->mutex);
+  if (thread_.get_id() == std::this_thread::get_id()) return;
+  for (const uint64_t posted = shared_->posted; shared_->done < posted;) {
+    const auto deadline = shared_->started + kCallbackGrace;
+    if (std::chrono::steady_clock::now() >= deadline) return;
+    shared_->changed.wait_until(lock, deadline);
+  }
+}
+
+void Notifier::stop() {
+  std::unique_lock lock(shared_->mutex);
+  shared_->stopping = true;
+  shared_->changed.notify_all();
+  std::thread thread = std::move(thread_);
+  lock.unlock();
+  end_thread(thread);
+}
+
+void Notifier::run(Shared& shared) {
+  std::unique_lock lock(shared.mutex);
+  while (true) {
+    shared.changed.wait(lock, [&] { return shared.stopping || !shared.callbacks.empty(); });
+    if (shared.callbacks.empty()) return;
+    std::function<void()> callback = std::move(shared.callbacks.front());
+    shared.callbacks.pop_front();
+    lock.unlock();
+    callback();
+    callback = nullptr;
+    lock.lock();
+    ++shared.done;
+    shared.started = std::chrono::steady_clock::now();
+    shared.changed.notify_all();
+  }
+}
+
+}  // namespace cruller::core

@@ -1,0 +1,50 @@
+// The driver's own threads.
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <thread>
+
+namespace cruller::core {
+
+// How long a wait lingers for callbacks that its commands set off. OpenCL does not promise that they have
+// run by then, yet programs assume it; waiting without limit would deadlock those that hold a lock.
+inline constexpr std::chrono::milliseconds kCallbackGrace{100};
+
+// The thread takes none of the application's signals.
+std::thread start_thread(const char* name, std::function<void()> body);
+
+// Joins the thread, unless it is the caller.
+void end_thread(std::thread& thread);
+
+// Runs the application's callbacks in order, on a thread where they may call anything and block.
+class Notifier {
+ public:
+  void post(std::function<void()> callback);
+  // Waits, within the grace, until all have run.
+  void settle();
+  void stop();
+
+ private:
+  // Outlives the notifier when a callback lets go of the last reference to the context.
+  struct Shared {
+    std::mutex mutex;
+    std::condition_variable changed;
+    std::deque<std::function<void()>> callbacks;
+    uint64_t posted = 0;
+    uint64_t done = 0;
+    std::chrono::steady_clock::time_point started;  // Of the callback that is running or about to.
+    bool stopping = false;
+  };
+
+  static void run(Shared& shared);
+
+  const std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
+  std::thread thread_;
+};
+
+}  // namespace cruller::core

@@ -1,0 +1,187 @@
+#include "src/drm/buffer.hpp"
+
+#include <i915_drm.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <bit>
+#include <system_error>
+
+namespace cruller::drm {
+namespace {
+
+// Nothing lies lower, so that an access through a null pointer harms nothing.
+constexpr uint64_t kFirstAddress = uint64_t{64} << 20;
+constexpr uint64_t kLowLimit = (uint64_t{1} << 32) - gen::kPageBytes;
+constexpr uint64_t kCpuAddressLimit = uint64_t{1} << 47;
+constexpr uint64_t kMaxSpareBytes = uint64_t{128} << 20;
+constexpr size_t kMaxSpares = 128;
+
+[[noreturn]] void throw_no_memory(const char* what) {
+  throw std::system_error(ENOMEM, std::generic_category(), what);
+}
+
+void* map(uint64_t size, int protection, int flags, int descriptor, uint64_t offset) {
+  void* data = mmap(nullptr, size, protection, flags, descriptor, static_cast<off_t>(offset));
+  if (data == MAP_FAILED) throw_no_memory("mapping a buffer");
+  return data;
+}
+
+void* map_object(const Node& node, uint32_t handle, uint64_t size) {
+  drm_i915_gem_mmap_offset cookie{.handle = handle, .flags = I915_MMAP_OFFSET_WB};
+  if (node.try_call(DRM_IOCTL_I915_GEM_MMAP_OFFSET, &cookie) == 0) {
+    return map(size, PROT_READ | PROT_WRITE, MAP_SHARED, node.descriptor(), cookie.offset);
+  }
+  drm_i915_gem_mmap mapping{.handle = handle, .size = size};  // Before Linux 5.6.
+  node.call(DRM_IOCTL_I915_GEM_MMAP, &mapping, "mapping a buffer");
+  return reinterpret_cast<void*>(mapping.addr_ptr);
+}
+
+// Eight sizes for each power of two, so that a spare often fits.
+uint64_t rounded_size(uint64_t size) {
+  const uint64_t step = size > kMaxSpareBytes ? 0 : std::bit_floor(size) / 8;
+  return align_up(size, std::max<uint64_t>(step, gen::kPageBytes));
+}
+
+}  // namespace
+
+class Allocator::Object : public Buffer {
+ public:
+  Object(Allocator& allocator, uint64_t bytes, Placement where) : placement(where), allocator_(allocator) {
+    size = bytes;
+  }
+  Object(const Object&) = delete;
+  ~Object() {
+    drm_gem_close request{.handle = handle};
+    if (handle && !inherited()) allocator_.node_.try_call(DRM_IOCTL_GEM_CLOSE, &request);
+    if (mapping) munmap(mapping, size);
+    if (address && address != reinterpret_cast<uint64_t>(mapping)) allocator_.return_addresses(address);
+  }
+
+  [[nodiscard]] bool inherited() const { return forks_ != fork_count(); }
+
+  // With a full address space, a mapping of our own reserves the same range for the GPU.
+  void place() {
+    const bool shares = allocator_.shares_addresses_;
+    if (shares && placement == Placement::Anywhere) {
+      address = reinterpret_cast<uint64_t>(mapping);
+    } else {
+      const uint64_t limit = allocator_.address_limit_;
+      address =
+          allocator_.take_addresses(size, placement == Placement::Low ? std::min(limit, kLowLimit) : limit);
+    }
+  }
+
+  Placement placement;
+  void* mapping = nullptr;
+
+ private:
+  Allocator& allocator_;
+  uint32_t forks_ = fork_count();
+};
+
+Allocator::Allocator(const Node& node)
+    : node_(node),
+      address_limit_(node.address_space_bytes()),
+      shares_addresses_(address_limit_ >= kCpuAddressLimit) {
+  spares_.reserve(kMaxSpares);
+}
+
+Allocator::~Allocator() { drop_spares(); }
+
+std::shared_ptr<Buffer> Allocator::allocate(uint64_t size, Placement placement) {
+  size = rounded_size(size);
+  Owned object = reuse(size, placement);
+  while (!object) {
+    try {
+      object = create(size, placement);
+    } catch (const std::system_error&) {
+      if (!drop_spares()) throw;
+    }
+  }
+  return std::shared_ptr<Object>(object.release(), [this](Object* unused) { recycle(unused); });
+}
+
+std::shared_ptr<Buffer> Allocator::wrap(void* data, uint64_t size) {
+  const auto start = reinterpret_cast<uint64_t>(data);
+  const uint64_t first_page = start - start % gen::kPageBytes;
+  auto object = std::make_shared<Object>(*this, align_up(start + size, gen::kPageBytes) - first_page,
+                                         Placement::Anywhere);
+  drm_i915_gem_userptr request{.user_ptr = first_page, .user_size = object->size};
+  if (node_.try_call(DRM_IOCTL_I915_GEM_USERPTR, &request) != 0) return nullptr;
+  object->handle = request.handle;
+  // This makes the kernel pin the pages now: read-only ones would otherwise fail a whole batch.
+  drm_i915_gem_set_domain probe{.handle = request.handle, .read_domains = I915_GEM_DOMAIN_CPU};
+  if (node_.try_call(DRM_IOCTL_I915_GEM_SET_DOMAIN, &probe) != 0) return nullptr;
+  object->data = reinterpret_cast<std::byte*>(first_page);
+  // Two buffers may share a page, so the pages' own address will not do.
+  if (shares_addresses_) {
+    object->mapping = map(object->size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  }
+  object->place();
+  return object;
+}
+
+Allocator::Owned Allocator::create(uint64_t size, Placement placement) {
+  auto object = std::make_unique<Object>(*this, size, placement);
+  drm_i915_gem_create request{.size = size};
+  node_.call(DRM_IOCTL_I915_GEM_CREATE, &request, "creating a buffer");
+  object->handle = request.handle;
+  if (!node_.hardware().has_llc) {
+    drm_i915_gem_caching snoop{.handle = request.handle, .caching = I915_CACHING_CACHED};
+    node_.call(DRM_IOCTL_I915_GEM_SET_CACHING, &snoop, "making a buffer coherent");
+  }
+  object->mapping = map_object(node_, request.handle, size);
+  object->data = static_cast<std::byte*>(object->mapping);
+  object->place();
+  return object;
+}
+
+Allocator::Owned Allocator::reuse(uint64_t size, Placement placement) {
+  const std::lock_guard lock(spares_mutex_);
+  const auto found = std::find_if(spares_.rbegin(), spares_.rend(), [&](const Owned& spare) {
+    return spare->size == size && spare->placement == placement && !spare->inherited();
+  });
+  if (found == spares_.rend()) return nullptr;
+  Owned object = std::move(*found);
+  spares_.erase(std::next(found).base());
+  spare_bytes_ -= size;
+  return object;
+}
+
+void Allocator::recycle(Object* object) noexcept {
+  Owned owned(object);
+  if (object->size > kMaxSpareBytes) return;
+  const std::lock_guard lock(spares_mutex_);
+  while (spares_.size() == kMaxSpares || spare_bytes_ + object->size > kMaxSpareBytes) {
+    spare_bytes_ -= spares_.front()->size;
+    spares_.erase(spares_.begin());
+  }
+  spare_bytes_ += object->size;
+  spares_.push_back(std::move(owned));
+}
+
+bool Allocator::drop_spares() {
+  const std::lock_guard lock(spares_mutex_);
+  spares_.clear();
+  return std::exchange(spare_bytes_, 0) != 0;
+}
+
+uint64_t Allocator::take_addresses(uint64_t size, uint64_t limit) {
+  const std::lock_guard lock(addresses_mutex_);
+  uint64_t address = kFirstAddress;
+  for (const auto& [start, end] : taken_) {
+    if (address + size <= start) break;
+    address = end;
+  }
+  if (address + size > limit) throw_no_memory("finding room in the GPU's address space");
+  taken_.emplace(address, address + size);
+  return address;
+}
+
+void Allocator::return_addresses(uint64_t address) {
+  const std::lock_guard lock(addresses_mutex_);
+  taken_.erase(address);
+}
+
+}  // namespace cruller::drm

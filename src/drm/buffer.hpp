@@ -1,0 +1,69 @@
+// Buffer objects: memory that the CPU and the GPU both reach, each at a fixed address.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "src/drm/node.hpp"
+
+namespace cruller::drm {
+
+constexpr uint64_t align_up(uint64_t value, uint64_t alignment) {
+  return (value + alignment - 1) / alignment * alignment;
+}
+
+enum class Placement : uint8_t {
+  Anywhere,
+  Low,  // Below 4 GiB, where an offset from a base address of zero reaches it.
+};
+
+struct Buffer {
+  uint32_t handle = 0;
+  uint64_t size = 0;  // Whole pages.
+  uint64_t address = 0;
+  std::byte* data = nullptr;
+  uint64_t last_batch = 0;  // The last batch that listed it.
+};
+
+// The buffers of one process. It outlives them all, and is thread-safe.
+class Allocator {
+ public:
+  explicit Allocator(const Node& node);
+  ~Allocator();
+
+  // Whether an allocation placed Anywhere has the same address for the CPU and the GPU.
+  [[nodiscard]] bool shares_addresses() const { return shares_addresses_; }
+
+  // Holds zeros, or what this process left in it. Let go of it only when the GPU has.
+  std::shared_ptr<Buffer> allocate(uint64_t size, Placement placement = Placement::Anywhere);
+
+  // The pages around some of the application's memory. Null if the kernel cannot pin them.
+  std::shared_ptr<Buffer> wrap(void* data, uint64_t size);
+
+ private:
+  class Object;
+  using Owned = std::unique_ptr<Object>;
+
+  Owned create(uint64_t size, Placement placement);
+  Owned reuse(uint64_t size, Placement placement);
+  void recycle(Object* object) noexcept;
+  bool drop_spares();
+  uint64_t take_addresses(uint64_t size, uint64_t limit);
+  void return_addresses(uint64_t address);
+
+  const Node& node_;
+  uint64_t address_limit_;
+  bool shares_addresses_;
+
+  std::mutex addresses_mutex_;
+  std::map<uint64_t, uint64_t> taken_;  // Start and end of each range that take_addresses gave out.
+
+  // Creating, mapping and faulting in a buffer costs far more than a launch, so freed ones are kept a while.
+  std::mutex spares_mutex_;
+  std::vector<Owned> spares_;  // Oldest first.
+  uint64_t spare_bytes_ = 0;
+};
+
+}  // namespace cruller::drm

@@ -1,0 +1,46 @@
+#include "src/drm/engine.hpp"
+
+#include <cerrno>
+
+#include "gen/layout.hpp"
+
+namespace cruller::drm {
+
+void BufferList::add(const Buffer& buffer, bool written) {
+  const uint64_t flags =
+      EXEC_OBJECT_PINNED | EXEC_OBJECT_SUPPORTS_48B_ADDRESS | (written ? EXEC_OBJECT_WRITE : 0);
+  entries_.push_back(
+      {.handle = buffer.handle, .offset = gen::canonical_address(buffer.address), .flags = flags});
+}
+
+Engine::Engine(const Node& node) : node_(node) {
+  drm_i915_gem_context_create request{};
+  node.call(DRM_IOCTL_I915_GEM_CONTEXT_CREATE, &request, "creating a GPU context");
+  id_ = request.ctx_id;
+  // After a hang the kernel would run our later batches on reset state. Kernels before 5.1 refuse this.
+  drm_i915_gem_context_param parameter{.ctx_id = id_, .param = I915_CONTEXT_PARAM_RECOVERABLE, .value = 0};
+  node.try_call(DRM_IOCTL_I915_GEM_CONTEXT_SETPARAM, &parameter);
+}
+
+Engine::~Engine() {
+  drm_i915_gem_context_destroy request{.ctx_id = id_};
+  if (forks_ == fork_count()) node_.try_call(DRM_IOCTL_I915_GEM_CONTEXT_DESTROY, &request);
+}
+
+void Engine::execute(BufferList& buffers, uint32_t command_bytes) const {
+  drm_i915_gem_execbuffer2 request{
+      .buffers_ptr = reinterpret_cast<uint64_t>(buffers.entries_.data()),
+      .buffer_count = static_cast<uint32_t>(buffers.entries_.size()),
+      .batch_len = command_bytes,
+      .flags = I915_EXEC_RENDER | I915_EXEC_NO_RELOC,
+      .rsvd1 = id_,
+  };
+  node_.call(DRM_IOCTL_I915_GEM_EXECBUFFER2, &request, "submitting a batch");
+}
+
+bool Engine::wait(const Buffer& buffer, std::chrono::nanoseconds limit) const {
+  drm_i915_gem_wait request{.bo_handle = buffer.handle, .timeout_ns = limit.count()};
+  return node_.try_call(DRM_IOCTL_I915_GEM_WAIT, &request) != ETIME;
+}
+
+}  // namespace cruller::drm

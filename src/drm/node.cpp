@@ -1,0 +1,164 @@
+#include "src/drm/node.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <i915_drm.h>
+#include <pthread.h>
+#include <unistd.h>
+#include <xf86drm.h>
+
+#include <cstdlib>
+#include <system_error>
+
+#include "gen/registers.hpp"
+
+namespace cruller::drm {
+namespace {
+
+constexpr int kFirstRenderMinor = 128;
+constexpr int kMinors = 64;
+
+std::optional<int> parameter(int descriptor, int name) {
+  int value = 0;
+  drm_i915_getparam query{.param = name, .value = &value};
+  if (drmIoctl(descriptor, DRM_IOCTL_I915_GETPARAM, &query) != 0) return std::nullopt;
+  return value;
+}
+
+std::optional<uint32_t> read_number(const std::string& path) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  char text[32] = {};
+  if (!file || read(file.get(), text, sizeof text - 1) <= 0) return std::nullopt;
+  return std::strtoul(text, nullptr, 0);
+}
+
+std::string driver_name(int descriptor) {
+  const std::unique_ptr<drmVersion, void (*)(drmVersion*)> version(drmGetVersion(descriptor), drmFreeVersion);
+  return version ? version->name : "an unknown driver";
+}
+
+// Returns the device behind an open node, or else says what is wrong with it.
+const gen::Device* identify(int descriptor, std::string& obstacle) {
+  if (const std::string name = driver_name(descriptor); name != "i915") {
+    obstacle = fmt::format("belongs to {}, not to i915. Use that GPU's own OpenCL driver.", name);
+    return nullptr;
+  }
+  const int pci_id = parameter(descriptor, I915_PARAM_CHIPSET_ID).value_or(0);
+  const gen::Device* hardware = gen::find_device(static_cast<uint16_t>(pci_id));
+  if (!hardware) {
+    obstacle = fmt::format(
+        "is Intel GPU {:#06x}, which Cruller does not support. Try Intel's compute-runtime or Mesa's "
+        "rusticl.",
+        pci_id);
+    return nullptr;
+  }
+  if (!parameter(descriptor, I915_PARAM_HAS_EXEC_SOFTPIN).value_or(0)) {
+    obstacle = "cannot pin buffers at fixed addresses: the kernel is too old. Use Linux 4.5 or later.";
+    return nullptr;
+  }
+  return hardware;
+}
+
+}  // namespace
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) close(number_);
+}
+
+uint32_t fork_count() {
+  static uint32_t count = 0;
+  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { ++count; });
+  return count;
+}
+
+Node::Node(Descriptor descriptor, std::string path, const gen::Device& hardware)
+    : descriptor_(std::move(descriptor)), path_(std::move(path)), hardware_(hardware) {}
+
+int Node::try_call(unsigned long request, void* argument) const {
+  return drmIoctl(descriptor(), request, argument) == 0 ? 0 : errno;
+}
+
+void Node::call(unsigned long request, void* argument, const char* what) const {
+  if (const int error = try_call(request, argument))
+    throw std::system_error(error, std::generic_category(), what);
+}
+
+uint32_t Node::eus() const { return parameter(descriptor(), I915_PARAM_EU_TOTAL).value_or(hardware_.eus()); }
+
+uint32_t Node::subslices() const {
+  return parameter(descriptor(), I915_PARAM_SUBSLICE_TOTAL).value_or(hardware_.subslices());
+}
+
+uint32_t Node::revision() const { return parameter(descriptor(), I915_PARAM_REVISION).value_or(0); }
+
+uint32_t Node::timestamp_hz() const {
+  return parameter(descriptor(), I915_PARAM_CS_TIMESTAMP_FREQUENCY).value_or(hardware_.timestamp_hz);
+}
+
+uint64_t Node::address_space_bytes() const {
+  drm_i915_gem_context_param query{.param = I915_CONTEXT_PARAM_GTT_SIZE};
+  call(DRM_IOCTL_I915_GEM_CONTEXT_GETPARAM, &query, "asking for the size of the GPU's address space");
+  return query.value;
+}
+
+std::optional<uint64_t> Node::read_timestamp() const {
+  drm_i915_reg_read query{.offset = gen::kTimestampRegister | I915_REG_READ_8B_WA};
+  if (try_call(DRM_IOCTL_I915_REG_READ, &query) != 0) return std::nullopt;
+  return query.val;
+}
+
+PciAddress Node::pci_address() const {
+  drmDevice* device = nullptr;
+  if (drmGetDevice2(descriptor(), 0, &device) != 0)
+    return {.device = 2};  // Where integrated graphics always is.
+  const drmPciBusInfo bus = *device->businfo.pci;
+  drmFreeDevice(&device);
+  return {bus.domain, bus.bus, bus.dev, bus.func};
+}
+
+std::string Node::sysfs_path() const {
+  const PciAddress pci = pci_address();
+  return fmt::format("/sys/bus/pci/devices/{:04x}:{:02x}:{:02x}.{}", pci.domain, pci.bus, pci.device,
+                     pci.function);
+}
+
+uint32_t Node::max_megahertz() const {
+  constexpr uint32_t kTypicalMegahertz = 1000;  // For a container that has the node but no sysfs.
+  const std::string device = sysfs_path();
+  for (int card = 0; card < kMinors; ++card) {
+    if (const auto value = read_number(fmt::format("{}/drm/card{}/gt_max_freq_mhz", device, card)))
+      return *value;
+  }
+  return kTypicalMegahertz;
+}
+
+Discovery discover() {
+  Discovery found;
+  for (int minor = kFirstRenderMinor; minor < kFirstRenderMinor + kMinors; ++minor) {
+    const std::string path = fmt::format("/dev/dri/renderD{}", minor);
+    // Opening another vendor's node would wake its GPU.
+    const auto vendor = read_number(fmt::format("/sys/dev/char/226:{}/device/vendor", minor));
+    if (vendor && *vendor != gen::kIntelVendorId) continue;
+
+    Descriptor descriptor(open(path.c_str(), O_RDWR | O_CLOEXEC));
+    const int error = errno;
+    if (!descriptor && error == ENOENT) continue;
+    std::string obstacle;
+    if (!descriptor) {
+      obstacle = fmt::format(
+          "cannot be opened: {}. Join the group that owns it, usually \"render\", and log in again.",
+          std::generic_category().message(error));
+    } else if (const gen::Device* hardware = identify(descriptor.get(), obstacle)) {
+      return {std::make_unique<Node>(std::move(descriptor), path, *hardware), {}};
+    }
+    found.obstacles.push_back(fmt::format("{} {}", path, obstacle));
+  }
+  if (found.obstacles.empty()) {
+    found.obstacles.emplace_back(
+        "There is no Intel GPU in /dev/dri. If the machine has one, enable it in the firmware, load i915 and "
+        "pass /dev/dri into any container. If not, run the program under cruller-sim, the virtual GPU.");
+  }
+  return found;
+}
+
+}  // namespace cruller::drm

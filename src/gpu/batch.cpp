@@ -1,0 +1,81 @@
+#include "src/gpu/batch.hpp"
+
+#include <atomic>
+
+#include "gen/commands.hpp"
+#include "gen/dump.hpp"
+#include "gen/states.hpp"
+
+namespace cruller::gpu {
+
+Batch::Batch(drm::Allocator& allocator, gen::Generation generation)
+    : generation_(generation),
+      commands_(allocator.allocate(kCommandBytes)),
+      state_(allocator.allocate(kStateBytes)) {}
+
+void Batch::open() {
+  static std::atomic<uint64_t> last_serial = 0;
+  serial_ = ++last_serial;
+  command_end_ = 0;
+  table_end_ = 0;
+  state_end_ = kTableBytes;
+  buffers_.clear();
+  buffers_.add(*state_, true);
+}
+
+bool Batch::has_room(uint32_t command_bytes, uint32_t table_bytes, uint64_t state_bytes) const {
+  return command_end_ + command_bytes + gen::kCommandPrefetchBytes <= kCommandBytes &&
+         table_end_ + table_bytes + gen::BindingTableEntry::kAlignment <= kTableBytes &&
+         state_end_ + state_bytes <= kStateBytes;
+}
+
+void Batch::emit_dwords(std::span<const uint32_t> dwords) {
+  std::memcpy(commands_->data + command_end_, dwords.data(), dwords.size_bytes());
+  command_end_ += dwords.size_bytes();
+}
+
+uint32_t Batch::add_table(std::span<const uint32_t> entries) {
+  const uint32_t offset = table_end_;
+  std::memcpy(state(offset), entries.data(), entries.size_bytes());
+  table_end_ += drm::align_up(entries.size_bytes(), gen::BindingTableEntry::kAlignment);
+  return offset;
+}
+
+uint32_t Batch::reserve(uint32_t bytes, uint32_t alignment) {
+  const uint32_t offset = drm::align_up(state_end_, alignment);
+  state_end_ = offset + bytes;
+  return offset;
+}
+
+uint32_t Batch::add_state(std::span<const uint32_t> dwords) {
+  const uint32_t offset = reserve(dwords.size_bytes());
+  std::memcpy(state(offset), dwords.data(), dwords.size_bytes());
+  return offset;
+}
+
+uint64_t Batch::result(uint32_t offset) const {
+  uint64_t value = 0;
+  std::memcpy(&value, state(offset), sizeof value);
+  return value;
+}
+
+void Batch::add_view(const View& view, std::shared_ptr<const void> owner) {
+  kept_.push_back(std::move(owner));
+  if (view.buffer->last_batch != serial_) buffers_.add(*view.buffer, true);
+  view.buffer->last_batch = serial_;
+  view.last_batch = serial_;
+  view.surface_states = {};
+}
+
+void Batch::submit(const drm::Engine& engine) {
+  if (command_end_ % 8 != 0) emit(gen::Noop{});
+  buffers_.add(*commands_, false);
+  engine.execute(buffers_, command_end_);
+}
+
+std::string Batch::describe() const {
+  const std::span dwords(reinterpret_cast<const uint32_t*>(commands_->data), command_end_ / sizeof(uint32_t));
+  return gen::dump_batch(generation_, dwords, commands_->address);
+}
+
+}  // namespace cruller::gpu

@@ -1,0 +1,74 @@
+// Turns launches into commands. It remembers what the GPU's context holds, and emits only what changes.
+#pragma once
+
+#include "src/gpu/payload.hpp"
+
+namespace cruller::gpu {
+
+// One for each engine context. Its batches must run in order.
+class Encoder {
+ public:
+  Encoder(const drm::Node& node, drm::Allocator& allocator);
+
+  void begin(Batch& batch);
+  [[nodiscard]] static bool fits(const Batch& batch, const Launch& launch);
+
+  // Later launches wait for all earlier ones, and see what they wrote.
+  void order() { must_stall_ = true; }
+  // If this throws, the launch does not run and the batch stays sound.
+  void launch(Batch& batch, const Launch& launch);
+  // Waits for all earlier launches, and returns where the batch's result has the time.
+  uint32_t timestamp(Batch& batch);
+
+  void end(Batch& batch);
+  // The last batch will never run.
+  void forget_state() {
+    initialized_ = false;
+    l3_has_slm_.reset();
+  }
+  // Of an idle batch: false if a hang cut it short.
+  [[nodiscard]] static bool reached_end(const Batch& batch);
+
+ private:
+  using Table = boost::container::small_vector<uint32_t, 64>;
+
+  // A table or a descriptor in the open batch, which the next launch may well want again.
+  struct Recent {
+    Table contents;
+    uint32_t offset = 0;
+  };
+
+  void select_pipeline(Batch& batch);
+  void set_base_addresses(Batch& batch);
+  void provide_scratch(Batch& batch, uint32_t bytes);
+  void partition_l3(Batch& batch, bool wants_slm);
+  void set_front_end(Batch& batch);
+  void synchronize(Batch& batch, const Kernel& kernel);
+  void stall(Batch& batch);
+  void flush(Batch& batch);
+  uint32_t bind_surfaces(Batch& batch, const Launch& launch);
+  uint32_t bind_samplers(Batch& batch, const Launch& launch);
+  void load_descriptor(Batch& batch, std::span<const uint32_t> descriptor);
+  void walk(Batch& batch, const Kernel& kernel, const Part& part, const Payload& payload);
+
+  const gen::Device& hardware_;
+  drm::Allocator& allocator_;
+  uint32_t max_threads_;
+
+  // The context's state.
+  bool initialized_ = false;
+  std::optional<bool> l3_has_slm_;
+  ViewRef scratch_;
+  uint32_t scratch_per_thread_ = 0;
+
+  // The open batch's.
+  bool front_end_set_ = false;
+  bool running_ = false;  // A walker has started since the last stall.
+  bool must_stall_ = false;
+  bool sampler_stale_ = false;  // A walker has started since the sampler's cache was emptied.
+  Recent bindings_;
+  Recent samplers_;
+  Table descriptor_;
+};
+
+}  // namespace cruller::gpu

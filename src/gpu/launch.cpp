@@ -1,0 +1,117 @@
+#include "src/gpu/launch.hpp"
+
+#include <algorithm>
+#include <cstring>
+
+namespace cruller::gpu {
+namespace {
+
+// The manuals promise 128 bytes of prefetch; Intel's own driver allows for this much.
+constexpr uint64_t kCodePadding = 512;
+
+uint64_t padded_size(const Kernel& kernel) { return drm::align_up(kernel.code.size(), gen::kCacheLineBytes); }
+
+View load_data(drm::Allocator& allocator, const Executable& executable) {
+  View view = allocate_view(allocator, executable.data.size());
+  std::memcpy(view.data(), executable.data.data(), view.size);
+  for (const DataRelocation& relocation : executable.relocations) {
+    uint64_t pointer = 0;
+    std::memcpy(&pointer, view.data() + relocation.offset, sizeof pointer);
+    pointer += view.address();
+    std::memcpy(view.data() + relocation.offset, &pointer, sizeof pointer);
+  }
+  return view;
+}
+
+using Divisors = boost::container::small_vector<uint32_t, 32>;
+
+// Those that a group can have, in rising order.
+Divisors divisors_of(uint64_t size) {
+  Divisors found{1};
+  if (size == 0) return found;
+  const auto multiply_in = [&](uint32_t prime) {
+    const size_t known = found.size();
+    for (uint32_t power = prime; power <= kMaxGroupSize && size % power == 0; power *= prime) {
+      for (size_t i = 0; i < known; ++i) {
+        if (found[i] * power <= kMaxGroupSize) found.push_back(found[i] * power);
+      }
+    }
+    while (size % prime == 0) size /= prime;
+  };
+  for (uint32_t factor = 2; factor <= kMaxGroupSize && factor <= size; ++factor) {
+    if (size % factor == 0) multiply_in(factor);
+  }
+  std::ranges::sort(found);
+  return found;
+}
+
+// Higher is better. Idle lanes weigh most, then idle subslices, then scattered accesses.
+double merit(const Kernel& kernel, const GroupSize& group, uint64_t items, uint32_t hardware_threads) {
+  const uint32_t lanes = kernel.simd_width;
+  const uint32_t size = group[0] * group[1] * group[2];
+  const auto threads = static_cast<double>(divide_up(size, lanes));
+  double score = size / (threads * lanes);
+
+  const bool shares = kernel.uses_barrier || kernel.local_bytes != 0;
+  const double spread = static_cast<double>(items) / lanes / hardware_threads;
+  // A subslice has few barriers and little SLM, so kernels that use them want large groups.
+  const double wanted_threads = shares ? kMaxGroupSize / 8.0 : std::clamp(spread * 8, 1.0, 8.0);
+  score *= 0.8 + 0.2 * std::min(threads / wanted_threads, wanted_threads / threads);
+
+  // Buffers want a thread's lanes in one row. Images are tiled, and want squares.
+  const bool has_images = std::ranges::any_of(kernel.signature.arguments, [](const Argument& argument) {
+    return argument.kind == ArgumentKind::Image;
+  });
+  const double row = std::min(group[0], lanes) / static_cast<double>(lanes);
+  const double squareness = std::min({group[0], group[1], 8U}) / 8.0;
+  return score * (has_images ? 0.85 + 0.05 * row + 0.1 * squareness : 0.7 + 0.3 * row);
+}
+
+}  // namespace
+
+Program::Program(drm::Allocator& allocator, Executable compiled) : executable(std::move(compiled)) {
+  uint64_t size = kCodePadding;
+  for (const Kernel& kernel : executable.kernels) size += padded_size(kernel);
+  code = allocate_view(allocator, size, drm::Placement::Low);
+  std::memset(code.data(), 0, size);
+  uint64_t offset = 0;
+  for (const Kernel& kernel : executable.kernels) {
+    std::memcpy(code.data() + offset, kernel.code.data(), kernel.code.size());
+    kernels.push_back({kernel, code.address() + offset});
+    offset += padded_size(kernel);
+  }
+  if (!executable.data.empty()) data = load_data(allocator, executable);
+}
+
+uint64_t Launch::local_bytes(size_t count) const {
+  const std::vector<Argument>& arguments = kernel->compiled.signature.arguments;
+  uint64_t end = kernel->compiled.local_bytes;
+  for (size_t i = 0; i < std::min(count, arguments.size()); ++i) {
+    if (arguments[i].kind != ArgumentKind::LocalPointer) continue;
+    // Programs often cast a local pointer to a vector type.
+    end = drm::align_up(end, std::max(arguments[i].alignment, 16U)) + bindings[i].number;
+  }
+  return end;
+}
+
+GroupSize choose_group_size(const Kernel& kernel, const Size3& global, uint32_t hardware_threads) {
+  const Divisors along_x = divisors_of(global[0]);
+  const Divisors along_y = divisors_of(global[1]);
+  const Divisors along_z = divisors_of(global[2]);
+  GroupSize best{1, 1, 1};
+  double best_merit = 0;
+  for (const uint32_t z : along_z) {
+    for (const uint32_t y : along_y) {
+      for (const uint32_t x : along_x) {
+        if (x * y * z > kMaxGroupSize) break;
+        const double candidate = merit(kernel, {x, y, z}, volume(global), hardware_threads);
+        if (candidate <= best_merit) continue;
+        best = {x, y, z};
+        best_merit = candidate;
+      }
+    }
+  }
+  return best;
+}
+
+}  // namespace cruller::gpu

@@ -1,0 +1,96 @@
+#include "src/gpu/surfaces.hpp"
+
+#include "src/gpu/image.hpp"
+
+namespace cruller::gpu {
+namespace {
+
+constexpr uint32_t kNoMipTail = 15;
+
+gen::ChannelSelect select(char channel) {
+  switch (channel) {
+    case 'R': return gen::ChannelSelect::Red;
+    case 'G': return gen::ChannelSelect::Green;
+    case 'B': return gen::ChannelSelect::Blue;
+    case 'A': return gen::ChannelSelect::Alpha;
+    case '1': return gen::ChannelSelect::One;
+    default: return gen::ChannelSelect::Zero;
+  }
+}
+
+void set_geometry(gen::SurfaceState& state, const Image& image) {
+  const auto [width, rows, slices] = image.size;
+  const Layout& layout = image.layout;
+  if (image.shape == ImageShape::Image1DBuffer) {
+    state.type = gen::SurfaceType::Buffer;
+    state.set_buffer_elements(width);
+    state.pitch_minus_1 = image.format->bytes() - 1;
+    return;
+  }
+  state.width_minus_1 = width - 1;
+  state.mip_tail_start = kNoMipTail;
+  state.is_array = image.shape == ImageShape::Image1DArray || image.shape == ImageShape::Image2DArray;
+  if (image.shape == ImageShape::Image1D || image.shape == ImageShape::Image1DArray) {
+    state.type = gen::SurfaceType::Image1D;
+    state.depth_minus_1 = rows - 1;
+    state.slice_pitch_div_4 = layout.row_pitch / image.format->bytes() / 4;
+  } else {
+    state.type = image.shape == ImageShape::Image3D ? gen::SurfaceType::Image3D : gen::SurfaceType::Image2D;
+    state.tiling = layout.tiled ? gen::Tiling::Y : gen::Tiling::Linear;
+    state.height_minus_1 = rows - 1;
+    state.depth_minus_1 = slices - 1;
+    state.pitch_minus_1 = layout.row_pitch - 1;
+    state.slice_pitch_div_4 = layout.slice_pitch / layout.row_pitch / 4;
+  }
+  state.view_extent_minus_1 = state.depth_minus_1;
+}
+
+}  // namespace
+
+gen::SurfaceState describe_surface(const View& view, SurfaceUse use, gen::Generation generation) {
+  gen::SurfaceState state{.mocs = gen::kMocsCached, .address = view.address()};
+  if (use == SurfaceUse::Raw) {
+    state.type = gen::SurfaceType::Buffer;
+    state.set_buffer_elements(drm::align_up(view.size, 4));
+    return state;
+  }
+  const Format& format = *view.image.format;
+  set_geometry(state, view.image);
+  state.format = format.surface;
+  if (use == SurfaceUse::ReadAndWritten && !format.info().can_read(generation)) {
+    state.format = format.integer_twin.value_or(format.surface);
+  }
+  if (use == SurfaceUse::Sampled) {
+    state.red = select(format.swizzle[0]);
+    state.green = select(format.swizzle[1]);
+    state.blue = select(format.swizzle[2]);
+    state.alpha = select(format.swizzle[3]);
+  }
+  return state;
+}
+
+gen::SurfaceState null_surface() { return {.type = gen::SurfaceType::Null, .mocs = gen::kMocsCached}; }
+
+gen::SamplerState describe_sampler(uint32_t bits, uint32_t border_color_offset) {
+  using enum gen::AddressMode;
+  constexpr std::array<gen::AddressMode, 8> kModes = {ClampToBorder, Clamp, ClampToBorder, Wrap,
+                                                      Mirror,        Clamp, Clamp,         Clamp};
+  const bool normalized = (bits & kSamplerNormalized) != 0;
+  const bool linear = (bits & kSamplerLinear) != 0;
+  gen::AddressMode mode = kModes[bits >> kSamplerAddressShift & 7];
+  // OpenCL leaves this undefined, and the hardware forbids it.
+  if (!normalized && mode != ClampToBorder) mode = Clamp;
+  const gen::Filter filter = linear ? gen::Filter::Linear : gen::Filter::Nearest;
+  return {
+      .min_filter = filter,
+      .mag_filter = filter,
+      .border_color = border_color_offset,
+      .address_z = mode,
+      .address_y = mode,
+      .address_x = mode,
+      .unnormalized = !normalized,
+      .address_rounding = linear ? gen::SamplerState::kRoundAllAddresses : 0,
+  };
+}
+
+}  // namespace cruller::gpu
