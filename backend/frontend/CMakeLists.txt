@@ -15,8 +15,18 @@ add_library(cruller_frontend STATIC
 file(RELATIVE_PATH data_from_bin /${CMAKE_INSTALL_BINDIR} /${CRULLER_DATADIR})
 target_compile_definitions(cruller_frontend PRIVATE NDEBUG CRULLER_DATA_FROM_BIN="${data_from_bin}")
 target_include_directories(cruller_frontend SYSTEM PRIVATE ${llvm_includes})
+# Loading the shared Clang and LLVM takes longer than compiling a small kernel, so they are linked in.
+set(clang_parts CodeGen Frontend Options Driver Parse Serialization Sema APINotes Analysis Edit ASTMatchers AST
+                Lex Basic Support AnalysisLifetimeSafety)
+list(TRANSFORM clang_parts REPLACE ".+" "${llvm_libraries}/libclang\\0.a")
+ask_llvm_config(llvm_parts --link-static --libfiles scalaropts linker coverage option frontenddriver frontendhlsl
+                frontendopenmp windowsdriver)
+separate_arguments(llvm_parts)
+list(JOIN clang_parts "," clang_group)
 target_link_libraries(cruller_frontend PUBLIC cruller_ir
-  PRIVATE ${llvm_libraries}/libclang-cpp.so ${llvm_libraries}/libLLVM.so)
+  PRIVATE "$<LINK_GROUP:RESCAN,${clang_group}>" ${llvm_parts} z zstd)
+# At a fixed address, their megabytes of tables need no relocation either.
+target_link_options(cruller_frontend INTERFACE -no-pie LINKER:--gc-sections)
 
 # The language's types and macros. With its own copy, the compiler needs no Clang installed.
 file(GLOB base_header ${llvm_libraries}/clang/*/include/opencl-c-base.h)

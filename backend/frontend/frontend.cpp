@@ -15,7 +15,7 @@ namespace {
 // Private and local addresses are computed in 32 bits. SPIR names no native integers, which LLVM's passes
 // need.
 constexpr const char* kLayoutAdditions =
-    "-p:64:64:64:32-p1:64:64-p2:64:64-p3:64:64:64:32-p4:64:64-n8:16:32:64";
+    "-p:64:64:64:32-p1:64:64-p2:64:64-p3:64:64:64:32-p4:64:64-a:8-n8:16:32:64";
 
 // Keeps LLVM's errors and drops its remarks. By default it would print them and exit.
 struct ErrorCollector : llvm::DiagnosticHandler {
@@ -44,7 +44,8 @@ class Build {
       const BuildOptions options = parse_build_options(unit.options);
       math_.relaxed &= options.math.relaxed;
       math_.exact_divide_sqrt |= options.math.exact_divide_sqrt;
-      std::unique_ptr<llvm::Module> module = parse(unit, options, with_lines, context_, report);
+      std::unique_ptr<llvm::Module> module = parse(
+          unit, options, {.lines = with_lines, .is_whole_program = units.size() == 1}, context_, report);
       module->setDataLayout(module->getDataLayoutStr() + kLayoutAdditions);
       if (!module_) {
         module_ = std::move(module);
@@ -67,6 +68,7 @@ class Build {
     Inliner inliner(library, optimizer);
     for (llvm::Function* kernel : kernels()) {
       KernelSignature signature = read_signature(*kernel);
+      adopt_kernel_body(*kernel);
       lower_structure_arguments(*kernel);
       optimizer.promote_variables(*kernel);
       inliner.inline_calls(*kernel);

@@ -10,6 +10,9 @@ KernelSignature read_signature(const llvm::Function& kernel);
 
 // Before optimising.
 
+// Clang puts a kernel's code in a function that other kernels can call. If none does, this moves it back.
+void adopt_kernel_body(llvm::Function& kernel);
+
 // Turns each structure argument into a private copy of a constant variable that stands for its bytes.
 void lower_structure_arguments(llvm::Function& kernel);
 // The argument's position, if the value is such a variable.

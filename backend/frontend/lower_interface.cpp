@@ -192,6 +192,20 @@ KernelSignature read_signature(const llvm::Function& kernel) {
   return signature;
 }
 
+void adopt_kernel_body(llvm::Function& kernel) {
+  llvm::Function* body = kernel.getParent()->getFunction((kKernelBodyPrefix + kernel.getName()).str());
+  if (body == nullptr || body->isDeclaration() || !body->hasOneUse() ||
+      body->getFunctionType() != kernel.getFunctionType())
+    return;
+  for (llvm::BasicBlock& block : kernel) block.dropAllReferences();
+  kernel.erase(kernel.begin(), kernel.end());
+  kernel.splice(kernel.end(), body);
+  for (llvm::Argument& argument : body->args())
+    argument.replaceAllUsesWith(kernel.getArg(argument.getArgNo()));
+  kernel.setSubprogram(body->getSubprogram());
+  body->deleteBody();
+}
+
 // Where the kernel only reads the copy, LLVM removes it again.
 void lower_structure_arguments(llvm::Function& kernel) {
   llvm::IRBuilder<> builder(&kernel.front(), kernel.front().begin());

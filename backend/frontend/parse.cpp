@@ -1,5 +1,8 @@
 #include "backend/frontend/parse.hpp"
 
+#include <clang/AST/ASTContext.h>
+#include <clang/AST/Attr.h>
+#include <clang/AST/Expr.h>
 #include <clang/Basic/DiagnosticParse.h>
 #include <clang/Basic/TargetInfo.h>
 #include <clang/CodeGen/ModuleBuilder.h>
@@ -90,9 +93,71 @@ struct NarrowLongLong : clang::TargetInfo {
   }
 };
 
+// Generates code once the whole unit has been parsed, and only for the functions that may run.
+class ReachableCode : public clang::ASTConsumer {
+ public:
+  ReachableCode(std::unique_ptr<clang::CodeGenerator> generator, bool is_whole_program,
+                std::unique_ptr<llvm::Module>& module)
+      : generator_(std::move(generator)), is_whole_program_(is_whole_program), module_(module) {}
+
+  void Initialize(clang::ASTContext& ast) override { generator_->Initialize(ast); }
+
+  bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
+    declarations_.insert(declarations_.end(), group.begin(), group.end());
+    return true;
+  }
+
+  void CompleteTentativeDefinition(clang::VarDecl* variable) override { tentative_.push_back(variable); }
+
+  void HandleTranslationUnit(clang::ASTContext& ast) override {
+    if (ast.getDiagnostics().hasErrorOccurred()) return;
+    find_reachable();
+    for (clang::Decl* declaration : declarations_) {
+      if (!llvm::isa<clang::FunctionDecl>(declaration) ||
+          reachable_.contains(declaration->getCanonicalDecl())) {
+        generator_->HandleTopLevelDecl(clang::DeclGroupRef(declaration));
+      }
+    }
+    for (clang::VarDecl* variable : tentative_) generator_->CompleteTentativeDefinition(variable);
+    generator_->HandleTranslationUnit(ast);
+    module_ = std::unique_ptr<llvm::Module>(generator_->ReleaseModule());
+  }
+
+ private:
+  void find_reachable() {
+    std::vector<const clang::Stmt*> work;
+    const auto reach = [&](const clang::Decl* declaration) {
+      const auto* function = llvm::dyn_cast<clang::FunctionDecl>(declaration);
+      if (function != nullptr && reachable_.insert(function->getCanonicalDecl()).second)
+        work.push_back(function->getBody());
+    };
+    for (const clang::Decl* declaration : declarations_) {
+      if (!is_whole_program_ || declaration->hasAttr<clang::DeviceKernelAttr>()) reach(declaration);
+      if (const auto* variable = llvm::dyn_cast<clang::VarDecl>(declaration))
+        work.push_back(variable->getInit());
+    }
+    while (!work.empty()) {
+      const clang::Stmt* statement = work.back();
+      work.pop_back();
+      if (statement == nullptr) continue;
+      if (const auto* name = llvm::dyn_cast<clang::DeclRefExpr>(statement)) reach(name->getDecl());
+      if (const auto* block = llvm::dyn_cast<clang::BlockExpr>(statement)) work.push_back(block->getBody());
+      for (const clang::Stmt* child : statement->children()) work.push_back(child);
+    }
+  }
+
+  std::unique_ptr<clang::CodeGenerator> generator_;
+  bool is_whole_program_;
+  std::unique_ptr<llvm::Module>& module_;
+  std::vector<clang::Decl*> declarations_;
+  std::vector<clang::VarDecl*> tentative_;
+  llvm::DenseSet<const clang::Decl*> reachable_;
+};
+
 class GenerateModule : public clang::ASTFrontendAction {
  public:
-  explicit GenerateModule(llvm::LLVMContext& context) : context_(context) {}
+  GenerateModule(llvm::LLVMContext& context, bool is_whole_program)
+      : context_(context), is_whole_program_(is_whole_program) {}
 
   std::unique_ptr<llvm::Module> take_module() { return std::move(module_); }
 
@@ -103,16 +168,11 @@ class GenerateModule : public clang::ASTFrontendAction {
     std::unique_ptr<clang::CodeGenerator> generator(clang::CreateLLVMCodeGen(
         compiler.getDiagnostics(), file, compiler.getVirtualFileSystemPtr(), compiler.getHeaderSearchOpts(),
         compiler.getPreprocessorOpts(), compiler.getCodeGenOpts(), context_));
-    generator_ = generator.get();
-    return generator;
-  }
-
-  void EndSourceFileAction() override {
-    module_ = std::unique_ptr<llvm::Module>(generator_->ReleaseModule());
+    return std::make_unique<ReachableCode>(std::move(generator), is_whole_program_, module_);
   }
 
   llvm::LLVMContext& context_;
-  clang::CodeGenerator* generator_ = nullptr;
+  bool is_whole_program_;
   std::unique_ptr<llvm::Module> module_;
 };
 
@@ -127,7 +187,7 @@ llvm::StringRef base_header() {
 
 }  // namespace
 
-std::unique_ptr<llvm::Module> parse(Unit& unit, const BuildOptions& options, bool with_lines,
+std::unique_ptr<llvm::Module> parse(Unit& unit, const BuildOptions& options, ParseMode mode,
                                     llvm::LLVMContext& context, Report& report) {
   if (unit.source.size() > kMaxSourceBytes) {
     throw CompileError(fmt::format("error: the source is larger than {} MiB", kMaxSourceBytes >> 20));
@@ -135,7 +195,7 @@ std::unique_ptr<llvm::Module> parse(Unit& unit, const BuildOptions& options, boo
   const auto files = llvm::makeIntrusiveRefCnt<UnitFiles>(unit, report.missing_files);
   files->add(kBaseHeader, base_header());
 
-  const std::vector<std::string> arguments = clang_arguments(unit, options, with_lines);
+  const std::vector<std::string> arguments = clang_arguments(unit, options, mode.lines);
   std::vector<const char*> pointers;
   pointers.reserve(arguments.size());
   for (const std::string& argument : arguments) pointers.push_back(argument.c_str());
@@ -157,7 +217,7 @@ std::unique_ptr<llvm::Module> parse(Unit& unit, const BuildOptions& options, boo
   compiler.getDiagnostics().setDiagnosticGroupWarningAsError("ignored-pragmas", false);
   compiler.setExternalSemaSource(make_builtin_declarations());
 
-  GenerateModule action(context);
+  GenerateModule action(context, mode.is_whole_program);
   const bool succeeded = compiler.ExecuteAction(action);
   unit.sealed = true;
   std::unique_ptr<llvm::Module> module = action.take_module();

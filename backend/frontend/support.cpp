@@ -35,7 +35,7 @@ llvm::StringRef identifier(const llvm::Function& function) {
     name.consume_front("L");
     if (!name.consumeInteger(10, length)) return name.take_front(length);
   }
-  name.consume_front("__clang_ocl_kern_imp_");
+  name.consume_front(kKernelBodyPrefix);
   return name.split('(').first;
 }
 

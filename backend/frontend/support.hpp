@@ -20,6 +20,8 @@ inline constexpr unsigned kTagShift = 60;
 constexpr uint64_t space_tag(unsigned space) { return space == kPrivate ? 1 : 2; }
 constexpr uint64_t space_base(unsigned space) { return space_tag(space) << kTagShift | uint64_t{1} << 32; }
 
+inline constexpr llvm::StringLiteral kKernelBodyPrefix = "__clang_ocl_kern_imp_";
+
 // What Clang calls to turn the bits of a constant sampler into a sampler_t.
 inline constexpr llvm::StringLiteral kSamplerInitializer = "__translate_sampler_initializer";
 
