@@ -1,0 +1,82 @@
+"""Builds the built-in library: compiles it, takes what it asks for from libclc, and optimises the whole."""
+
+import argparse
+import re
+import subprocess
+from pathlib import Path
+
+# The front end's own pipeline does the rest, once it knows the arguments.
+PASSES = (
+    "always-inline,cgscc(inline,function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,"
+    "loop(loop-rotate,loop-unroll-full),sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg),"
+    "function-attrs),globaldce"
+)
+
+CLANG_OPTIONS = [
+    *("-x", "cl", "-cl-std=CL2.0", "-target", "spir64", "-cl-no-stdinc", "-include", "opencl-c.h"),
+    *("-O2", "-Xclang", "-disable-llvm-passes", "-Xclang", "-disable-lifetime-markers", "-emit-llvm", "-S"),
+    *("-ffp-contract=off", "-fno-strict-aliasing", "-fno-strict-float-cast-overflow"),
+    *("-Wall", "-Werror"),
+]
+
+MANGLED_NAME = re.compile(r"@(_Z\w+)")
+IMPORTED_NAME = re.compile(r"@(_Z(\d+)__clc_(\w+))")
+
+
+class Llvm:
+    """LLVM's tools, as filters of text."""
+
+    def __init__(self, root: Path) -> None:
+        self.tools = root / "bin"
+
+    def run(self, tool: str, *arguments: str | Path, text: str = "") -> str:
+        command = [self.tools / tool, *arguments]
+        return subprocess.run(command, input=text, stdout=subprocess.PIPE, text=True, check=True).stdout
+
+    def signatures(self, mangled_names: list[str]) -> list[str]:
+        """What the front end looks for: each name demangled, without its address spaces."""
+        demangled = self.run("llvm-cxxfilt", text="\n".join(mangled_names))
+        return re.sub(r" AS\d", "", demangled).splitlines()
+
+
+def import_from_libclc(llvm: Llvm, libclc: Path, library: str) -> str:
+    """The definitions of the library's __clc_ functions, moved from libclc's NVPTX target to its own."""
+    names = {f"_Z{int(size) - len('__clc_')}{rest}": own for own, size, rest in IMPORTED_NAME.findall(library)}
+    kept = f"-internalize-public-api-list={','.join(names)}"
+    module = llvm.run("opt", "-S", "-passes=internalize,globaldce", kept, libclc)
+    module = MANGLED_NAME.sub(lambda name: "@" + names.get(name[1], name[1]), module)
+    module = module.replace("addrspace(4)", "addrspace(2)")  # Constant memory.
+    module = re.sub(r'^(target |!llvm\.|!opencl\.|!nvvm).*| "target-features"="[^"]*"', "", module, flags=re.M)
+    module = re.sub(r"^define (?:dso_local )?(?=[^@]*@_Z\d+__clc_)(?!internal)", "define spir_func ", module, flags=re.M)
+    module = re.sub(r"call (?!fastcc)(?=[^@\n]*@_Z\d+__clc_)", "call spir_func ", module)
+    return "\n".join(re.findall(r"^target .*", library, flags=re.M)) + "\n" + module
+
+
+def name_by_signature(llvm: Llvm, module: str) -> str:
+    """Gives each built-in function the name that the front end looks for, and hides libclc's."""
+    module = re.sub(r"^define (?:dso_local )?(?=[^@]*@_Z\d+__clc_)(?!internal)", "define internal ", module, flags=re.M)
+    defined = re.findall(r"^define (?!internal)[^@]*@(_Z\w+)", module, flags=re.M)
+    quoted = {name: f'"{text}"' for name, text in zip(defined, llvm.signatures(defined), strict=True)}
+    return MANGLED_NAME.sub(lambda name: "@" + quoted.get(name[1], name[1]), module)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    for name in ("llvm", "libclc", "source", "output"):
+        parser.add_argument(name, type=Path)
+    arguments = parser.parse_args()
+    llvm = Llvm(arguments.llvm)
+
+    library = llvm.run("clang", *CLANG_OPTIONS, arguments.source, "-o", "-")
+    # Clang takes every function to be convergent, which would keep a pure one from moving.
+    library = re.sub(r"convergent (?=.*memory\(none\))", "", library)
+    imports = Path("libclc.ll")
+    imports.write_text(import_from_libclc(llvm, arguments.libclc, library))
+    module = name_by_signature(llvm, llvm.run("llvm-link", "-S", "-", imports, text=library))
+    if missing := re.findall(r"^declare [^@]*@(?!llvm\.|_Z\d+__gen_)(\w+)", module, flags=re.M):
+        raise SystemExit(f"The library calls what it does not define: {llvm.signatures(missing)}")
+    llvm.run("opt", f"-passes={PASSES}", "-o", arguments.output, text=module)
+
+
+if __name__ == "__main__":
+    main()

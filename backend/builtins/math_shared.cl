@@ -1,0 +1,92 @@
+// The rest of the math functions, for float and double.
+
+FROM_LIBCLC_1(T, acos)
+FROM_LIBCLC_1(T, acosh)
+FROM_LIBCLC_1(T, acospi)
+FROM_LIBCLC_1(T, asin)
+FROM_LIBCLC_1(T, asinh)
+FROM_LIBCLC_1(T, asinpi)
+FROM_LIBCLC_1(T, atan)
+FROM_LIBCLC_1(T, atanh)
+FROM_LIBCLC_1(T, atanpi)
+FROM_LIBCLC_1(T, cbrt)
+FROM_LIBCLC_1(T, cosh)
+FROM_LIBCLC_1(T, cospi)
+FROM_LIBCLC_1(T, erf)
+FROM_LIBCLC_1(T, erfc)
+FROM_LIBCLC_1(T, expm1)
+FROM_LIBCLC_1(T, lgamma)
+FROM_LIBCLC_1(T, log1p)
+FROM_LIBCLC_1(T, sinh)
+FROM_LIBCLC_1(T, sinpi)
+FROM_LIBCLC_1(T, tanh)
+FROM_LIBCLC_1(T, tanpi)
+FROM_LIBCLC_1(T, tgamma)
+FROM_LIBCLC_2(T, atan2, T)
+FROM_LIBCLC_2(T, atan2pi, T)
+
+BUILTIN T __clc_lgamma_r(T x, private int* sign);
+BUILTIN T lgamma_r(T x, int* sign) {
+  int s;
+  const T result = __clc_lgamma_r(x, &s);
+  *sign = s;
+  return result;
+}
+
+// Scaling by a power of two keeps the squares in range.
+BUILTIN T hypot(T x, T y) {
+  if (RELAXED) return sqrt(fma(x, x, y * y));
+  const T larger = fmax(fabs(x), fabs(y));
+  const int n = clamp((int)(AS(U, larger) >> FRACTION_BITS) - BIAS, 1 - BIAS, BIAS - 1);
+  x *= power_of_two(x, -n);
+  y *= power_of_two(x, -n);
+  return isinf(larger) ? larger : sqrt(fma(x, x, y * y)) * power_of_two(x, n);
+}
+
+// Long division of |x| by |y|, both finite and not zero, 16 bits at a time. Each estimate is the right digit
+// or the one above, which keeps the remainder exact. `quotient` gets the quotient's low bits.
+HELPER T divide_sizes(T x, T y, private uint* quotient) {
+  *quotient = 0;
+  if (fabs(x) < fabs(y)) return fabs(x);
+  int x_exponent, y_exponent;
+  T rest = significand(fabs(x), &x_exponent);
+  const T divisor = significand(fabs(y), &y_exponent);
+  const float reciprocal = __gen_rcp(divisor);
+  int bits_left = x_exponent - y_exponent;
+  do {
+    const int bits = min(bits_left, 16);
+    bits_left -= bits;
+    rest *= power_of_two(x, bits);
+    const float digit = rint((float)rest * reciprocal);
+    rest = fma((T)-digit, divisor, rest);
+    *quotient = (*quotient << bits) + (uint)digit - (rest < 0);
+    if (rest < 0) rest += divisor;
+  } while (bits_left > 0);
+  return rest * power_of_two(x, y_exponent >> 1) * power_of_two(x, y_exponent - (y_exponent >> 1));
+}
+
+HELPER bool has_remainder(T x, T y) { return isfinite(x) && fabs(y) > 0; }
+
+BUILTIN T fmod(T x, T y) {
+  uint quotient;
+  return has_remainder(x, y) ? copysign(divide_sizes(x, y, &quotient), x) : NAN;
+}
+
+BUILTIN T remquo(T x, T y, int* low_bits) {
+  *low_bits = 0;
+  if (!has_remainder(x, y)) return NAN;
+  uint quotient;
+  T rest = divide_sizes(x, y, &quotient);
+  const T lack = fabs(y) - rest;
+  if (lack < rest || (lack == rest && quotient & 1)) {
+    rest = -lack;
+    ++quotient;
+  }
+  *low_bits = signbit(x) == signbit(y) ? quotient & 127 : -(quotient & 127);
+  return signbit(x) ? -rest : rest;
+}
+
+BUILTIN T remainder(T x, T y) {
+  int low_bits;
+  return remquo(x, y, &low_bits);
+}
