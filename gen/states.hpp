@@ -186,6 +186,7 @@ struct SamplerState {
   Filter mag_filter{};
   MipFilter mip_filter{};
   uint32_t lod_preclamp_mode = 0;
+  bool cube_override = false;
   uint32_t max_lod = 0;
   uint32_t min_lod = 0;
   uint32_t border_color = 0;  // From the dynamic state base: four dwords, RGBA.
@@ -193,7 +194,8 @@ struct SamplerState {
   AddressMode address_y{};
   AddressMode address_x{};
   bool unnormalized = false;
-  uint32_t address_rounding = 0;  // For R, V and U, each when minifying and magnifying.
+  uint32_t trilinear_quality = 0;  // 0 is the best.
+  uint32_t address_rounding = 0;   // For R, V and U, each when minifying and magnifying.
 
   void fields(auto&& row) {
     row("lod_bias", lod_bias, number(0, 13, 1));
@@ -201,6 +203,7 @@ struct SamplerState {
     row("mag_filter", mag_filter, choice(0, 19, 17));
     row("mip_filter", mip_filter, choice(0, 21, 20));
     row("lod_preclamp_mode", lod_preclamp_mode, choice(0, 28, 27));
+    row("cube_override", cube_override, flag(1, 0));
     row("max_lod", max_lod, number(1, 19, 8));
     row("min_lod", min_lod, number(1, 31, 20));
     row("border_color", border_color, pointer(2, 23, 6));
@@ -208,6 +211,7 @@ struct SamplerState {
     row("address_y", address_y, choice(3, 5, 3));
     row("address_x", address_x, choice(3, 8, 6));
     row("unnormalized", unnormalized, flag(3, 10));
+    row("trilinear_quality", trilinear_quality, choice(3, 12, 11));
     row("address_rounding", address_rounding, choice(3, 18, 13));
   }
 };

@@ -22,3 +22,5 @@ target_link_options(cruller_sim_preload PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/i915/exports.map LINKER:--as-needed)
 set_target_properties(cruller_sim_preload PROPERTIES OUTPUT_NAME cruller-sim)
 install(TARGETS cruller_sim_preload LIBRARY DESTINATION ${CRULLER_PRIVATE_LIBDIR})
+
+add_subdirectory(tests)

@@ -23,7 +23,6 @@ int run(int argc, char** argv) {
   sim::Settings settings;
   std::string gpu(gen::short_names().front().name);
   std::vector<std::string> faults;
-  std::vector<std::string> command;
 
   CLI::App app(
       "Runs COMMAND with a virtual Intel GPU. Exits with its status, or with 86 if it broke a hardware "
@@ -34,7 +33,8 @@ int run(int argc, char** argv) {
   app.add_flag("--trace", settings.trace, "Print each command and state as it is read");
   app.add_option("--forms", settings.forms_path, "List the instruction forms, messages and field values met")
       ->type_name("FILE");
-  app.add_flag("!--no-exec", settings.execute, "Complete batches without running their kernels");
+  app.add_flag_callback(
+      "--no-exec", [&] { settings.execute = false; }, "Complete batches without running their kernels");
   app.add_flag("--strict", settings.strict, "Enforce the advisory rules too");
   app.add_option("--seed", settings.seed, "Choose the garbage in undefined state, and the order of threads");
   app.add_option("--watchdog", settings.watchdog_seconds, "Report a hang when a dispatch runs this long")
@@ -46,13 +46,21 @@ int run(int argc, char** argv) {
          "hang[=BATCH], enomem[=ALLOCATION], eintr, eagain, no-permission or small-address-space[=MIB]")
       ->type_name("FAULT")
       ->allow_extra_args(false);
-  app.add_option("COMMAND", command, "The program and its arguments")->required();
-  app.positionals_at_end();
+  app.prefix_command();
+  app.footer("After the options come [--] COMMAND and its arguments.");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kOwnFailure;
   }
+
+  std::vector<std::string> command = app.remaining();
+  if (!command.empty() && command[0] == "--") {
+    command.erase(command.begin());
+  } else if (!command.empty() && command[0].starts_with('-')) {
+    throw std::invalid_argument(fmt::format("there is no option {}; see --help", command[0]));
+  }
+  if (command.empty()) throw std::invalid_argument("there is no COMMAND to run; see --help");
 
   const gen::Device* device = gen::find_device(gpu);
   if (device == nullptr)

@@ -81,18 +81,25 @@ void Engine::watch() {
   }
 }
 
+void Engine::reset(Context& context, std::string_view cause) const {
+  fmt::print(stderr, "cruller-sim: GPU HANG: {}; resetting the engine\n", cause);
+  context.state = ContextState(gpu_.device.generation);
+  context.banned = !context.recoverable || context.hangs + 1 >= kHangsBeforeBan;
+  ++context.hangs;
+}
+
 void Engine::run(Request& request) {
   Context& context = *request.context;
   if (context.banned) return;
   try {
     run_batch(gpu_, context.state, request.memory, request.start);
   } catch (const Hang& hang) {
-    fmt::print(stderr, "cruller-sim: GPU HANG: {}; resetting the engine\n", hang.what());
-    context.state = ContextState(gpu_.device.generation);
-    context.banned = !context.recoverable || context.hangs + 1 >= kHangsBeforeBan;
-    ++context.hangs;
+    reset(context, hang.what());
   } catch (const Fault& fault) {
-    stop_process(fault.what());
+    // A driver cannot know in time that a reset took its state. On silicon its next batches hang in turn.
+    if (context.hangs == 0) stop_process(fault.what());
+    reset(context, fmt::format("the batch at {:#x} needs state that the last reset lost ({})", request.start,
+                               fault.rule().name));
   } catch (const std::exception& error) {
     stop_process(fmt::format("the model failed: {}\n", error.what()));
   }

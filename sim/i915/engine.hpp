@@ -53,6 +53,7 @@ class Engine {
   [[noreturn]] void serve();
   [[noreturn]] void watch();
   void run(Request& request);
+  void reset(Context& context, std::string_view cause) const;
   [[noreturn]] void stop_process(std::string_view report) const;
 
   Gpu gpu_;

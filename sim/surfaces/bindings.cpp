@@ -7,7 +7,8 @@ namespace {
 
 using gen::SurfaceType;
 
-constexpr Rule kTypedFormat{"typed-format", "Mesa, isl_format.c: the typed read and write columns"};
+constexpr Rule kTypedFormat{"typed-format", "Mesa, isl_format.c: the typed write column"};
+constexpr Rule kTypedReadFormat{"typed-read-format", "Mesa, isl_format.c: the typed read column"};
 
 // Runs `action`, and names the surface in any report.
 auto on_surface(unsigned index, auto&& action) {
@@ -119,10 +120,11 @@ void Bindings::check_use(const Image& image, Use use) const {
   kSurfaceState.require(state.type == SurfaceType::Buffer || state.view_extent_minus_1 == state.depth_minus_1,
                         "the view extent of a typed surface differs from its depth");
   const gen::Generation generation = machine_.device.generation;
-  if (use == Use::TypedRead ? !image.format().can_read(generation) : !image.format().can_write(generation)) {
-    violate(kTypedFormat,
-            fmt::format("the data port cannot {} format {}", use == Use::TypedRead ? "read" : "write",
-                        static_cast<unsigned>(state.format)));
+  const auto format = static_cast<unsigned>(state.format);
+  if (!image.format().can_write(generation))
+    violate(kTypedFormat, fmt::format("the data port cannot reach format {}", format));
+  if (use == Use::TypedRead && !image.format().can_read(generation)) {
+    violate(kTypedReadFormat, fmt::format("the data port cannot read format {}", format));
   }
 }
 

@@ -1,0 +1,165 @@
+#!/usr/bin/env python3
+"""Runs the utests and piglit's program tests under one OpenCL driver on the virtual GPU.
+
+Compares each result with tests/expected/DRIVER.txt, which lists the tests that do not pass and says why.
+"""
+
+import argparse
+import ast
+import gzip
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from xml.etree import ElementTree
+
+ROOT = Path(__file__).resolve().parent.parent
+PIGLIT = Path("/usr/lib/x86_64-linux-gnu/piglit")
+VENDORS = Path("/etc/OpenCL/vendors")
+FAULT_STATUS = 86
+TIMEOUT_SECONDS = 600
+UTESTS_PER_PROCESS = 25
+UTEST_STATUSES = {"SUCCESS": "pass", "FAILED": "fail", "SKIPPED": "skip"}
+
+
+@dataclass
+class Result:
+    name: str
+    status: str  # pass, skip, fail, fault (a broken hardware rule), crash or timeout
+    output: str
+
+
+class Runner:
+    def __init__(self, options: argparse.Namespace) -> None:
+        self.programs: Path = options.build / "bin"
+        known = options.build / "cruller.icd" if options.icd == "cruller" else VENDORS / f"{options.icd}.icd"
+        icd = Path(options.icd) if os.path.isfile(options.icd) else known
+        if not icd.is_file():
+            sys.exit(f"There is no {icd}.")
+        self.driver = icd.stem
+        self.flags = ["--gpu", options.gpu] + (["--strict"] if self.driver == "cruller" else [])
+        self.wants_forms = options.forms is not None
+        self.forms: set[str] = set()
+        self.environment = os.environ | {"OCL_ICD_VENDORS": str(icd.resolve()), "RUSTICL_ENABLE": "iris"}
+
+    def simulate(self, *command: str | Path) -> tuple[str, str]:
+        """Returns what an unfinished test's status is, and the output."""
+        with tempfile.NamedTemporaryFile("r") as forms:
+            flags = self.flags + (["--forms", forms.name] if self.wants_forms else [])
+            done = subprocess.run(
+                ["timeout", str(TIMEOUT_SECONDS), self.programs / "cruller-sim", *flags, "--", *command],
+                env=self.environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace",
+            )
+            self.forms.update(forms.read().splitlines())
+        return {FAULT_STATUS: "fault", 124: "timeout"}.get(done.returncode, "crash"), done.stdout
+
+    def piglit(self, name: str, file: Path) -> list[Result]:
+        unfinished, output = self.simulate(PIGLIT / "bin/cl-program-tester", file)
+        verdict = re.search(r'^PIGLIT: {"result": "(\w+)"', output, re.MULTILINE)
+        return [Result(name, verdict[1] if verdict and unfinished != "fault" else unfinished, output)]
+
+    def utests(self, names: list[str]) -> list[Result]:
+        """After a test that ends its process, the rest get a new one."""
+        results: list[Result] = []
+        while names:
+            chosen = [name.removeprefix("utest@") for name in names]
+            unfinished, output = self.simulate(self.programs / "utest_run", "--platform", self.driver, *chosen)
+            parts = re.split(rf"^({'|'.join(map(re.escape, chosen))})\(\)", output, flags=re.MULTILINE)
+            for name, text in list(zip(parts[1::2], parts[2::2])) or [(chosen[0], output)]:
+                verdict = re.search(r"    \[(SUCCESS|FAILED|SKIPPED)\]", text)
+                results.append(Result(f"utest@{name}", UTEST_STATUSES[verdict[1]] if verdict else unfinished, text))
+            names = [name for name in names if all(name != result.name for result in results)]
+        return results
+
+    def list_utests(self) -> list[str]:
+        return [f"utest@{name}" for name in subprocess.check_output([self.programs / "utest_run", "-l"], text=True).split()]
+
+
+def list_piglit_tests() -> dict[str, Path]:
+    profile = PIGLIT / "tests/cl.xml.gz"
+    if not profile.is_file():
+        sys.exit("piglit is not installed: apt-get install piglit")
+    with gzip.open(profile) as file:
+        tests = ElementTree.parse(file).findall("Test[@type='cl_prog']")
+    return {test.attrib["name"].replace(" ", "_"): PIGLIT / ast.literal_eval(test[0].attrib["value"]) for test in tests}
+
+
+def read_expected(driver: str) -> list[tuple[str, str]]:
+    """Each line is a status and a regular expression for whole names. The first that matches holds."""
+    path = ROOT / "tests/expected" / f"{driver}.txt"
+    lines = path.read_text().splitlines() if path.exists() else []
+    return [(words[0], words[1]) for words in map(str.split, lines) if words and not words[0].startswith("#")]
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("icd", help=f"cruller, a name in {VENDORS} (intel, rusticl), or an .icd file")
+    parser.add_argument("--match", default="", metavar="REGEX", help="only tests whose name holds it: ^utest, ^program")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="only every Nth test")
+    parser.add_argument("--unexpected", action="store_true", help="only tests whose last result was not as expected, or is missing")
+    parser.add_argument("--forms", type=Path, metavar="FILE", help="add the forms that the driver used to FILE")
+    parser.add_argument("--gpu", default="skl")
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    parser.add_argument("--build", type=Path, default=ROOT / "build", metavar="FOLDER")
+    options = parser.parse_args()
+    if options.every < 1 or options.jobs < 1:
+        parser.error("--every and --jobs take a positive number")
+    return options
+
+
+def summarise(statuses: dict[str, str]) -> None:
+    for suite in ("utest", "program"):
+        counts = Counter(status for name, status in statuses.items() if name.startswith(suite))
+        if counts:
+            print(f"{suite}: " + ", ".join(f"{count} {status}" for status, count in counts.most_common()))
+
+
+def main() -> int:
+    options = parse_options()
+    runner = Runner(options)
+    expectations = read_expected(runner.driver)
+    logs = options.build / "conformance" / runner.driver
+    logs.mkdir(parents=True, exist_ok=True)
+    record = logs / "results.json"
+    statuses: dict[str, str] = json.loads(record.read_text()) if record.exists() else {}
+
+    def as_expected(name: str) -> bool:
+        expected = next((status for status, names in expectations if re.fullmatch(names, name)), "pass")
+        return statuses.get(name) in expected.split("|")
+
+    piglit_tests = list_piglit_tests()
+    names = [name for name in sorted(piglit_tests) + runner.list_utests() if re.search(options.match, name)][:: options.every]
+    if not names:
+        sys.exit("No test matches.")
+    due = [name for name in names if not (options.unexpected and as_expected(name))]
+    utests = [name for name in due if name not in piglit_tests]
+    jobs = [partial(runner.piglit, name, piglit_tests[name]) for name in due if name in piglit_tests]
+    jobs += [partial(runner.utests, utests[i : i + UTESTS_PER_PROCESS]) for i in range(0, len(utests), UTESTS_PER_PROCESS)]
+
+    with ThreadPoolExecutor(options.jobs) as pool:
+        for results in pool.map(lambda job: job(), jobs):
+            for result in results:
+                statuses[result.name] = result.status
+                (logs / f"{result.name}.log").write_text(result.output)
+                if not as_expected(result.name):
+                    print(f"unexpected: {result.status} {result.name}", flush=True)
+            record.write_text(json.dumps(statuses, indent=0))
+
+    if options.forms:
+        known = options.forms.read_text().splitlines() if options.forms.exists() else []
+        options.forms.write_text("".join(f"{form}\n" for form in sorted(runner.forms.union(known))))
+    summarise({name: statuses[name] for name in names})
+    unexpected = sum(not as_expected(name) for name in names)
+    print(f"{unexpected} unexpected. Each test's output is in {logs}.")
+    return 1 if unexpected else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

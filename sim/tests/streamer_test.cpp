@@ -1,0 +1,279 @@
+// Starts from a batch that keeps every rule, and breaks them one at a time.
+#include <functional>
+
+#include "gen/isa/encoding.hpp"
+#include "gen/isa/message.hpp"
+#include "sim/tests/bench.hpp"
+
+namespace cruller::sim {
+namespace {
+
+using namespace gen;
+using testing::HasSubstr;
+
+constexpr uint32_t kKernel = 0x1000;
+constexpr uint32_t kDescriptor = 0x2000;
+constexpr uint32_t kBindingTable = 0x2100;
+constexpr uint32_t kSurface = 0x2200;
+constexpr uint32_t kPayload = 0x3000;
+constexpr uint32_t kResults = 0x4000;
+constexpr uint32_t kScratch = 0x10000;
+constexpr uint32_t kFirst = 12;
+constexpr uint32_t kSecond = 20;
+constexpr uint64_t kResultsAddress = Bench::kBase + kResults;
+
+constexpr PipeControl kStall{.cs_stall = true};
+constexpr PipeControl kFlush{
+    .depth_cache_flush = true, .data_cache_flush = true, .render_target_flush = true, .cs_stall = true};
+constexpr PipeControl kInvalidate{.state_cache_invalidate = true,
+                                  .constant_cache_invalidate = true,
+                                  .texture_cache_invalidate = true,
+                                  .instruction_cache_invalidate = true,
+                                  .cs_stall = true};
+
+using Commands = std::vector<uint32_t>;
+
+Commands commands(const auto&... each) {
+  Commands dwords;
+  (std::ranges::copy(pack(Bench::kGeneration, each), std::back_inserter(dwords)), ...);
+  return dwords;
+}
+
+template <class Register>
+LoadRegisterImmediate load(const Register& value) {
+  return {Register::kOffset, pack(Bench::kGeneration, value)[0]};
+}
+
+// Stores the payload's second register at the offsets in its first.
+std::vector<uint8_t> store_kernel() {
+  Instruction header{.opcode = Opcode::Mov,
+                     .exec_size = 8,
+                     .no_mask = true,
+                     .dst = grf(127, Type::UD),
+                     .src = {grf(0, Type::UD)}};
+  Instruction end = make_send({.kind = MessageKind::EndOfThread}, 8, 0, 127);
+  end.no_mask = true;
+  return assemble(std::array{
+      make_send({.kind = MessageKind::UntypedWrite, .simd = 8, .channels = 1}, 8, 0, 1), header, end});
+}
+
+struct Batch : Bench {
+  using Bench::Bench;
+
+  void run() {
+    std::ranges::copy(store_kernel(), &bytes[kKernel]);
+    put(kDescriptor, descriptor);
+    put(kBindingTable, BindingTableEntry{kSurface});
+    put(kSurface, surface);
+    at(kPayload + 32) = kFirst;
+    at(kPayload + 64 + 32) = kSecond;
+    uint32_t offset = start;
+    for (const Commands& part :
+         {before_select, commands(select, load(l3), load(preemption), bases), after_bases, media_state(),
+          load_curbe, commands(walker), after_walker, then, commands(BatchBufferEnd{})}) {
+      for (const uint32_t dword : part) at(std::exchange(offset, offset + 4)) = dword;
+    }
+    run_batch(gpu, context, memory, kBase + start);
+  }
+
+  [[nodiscard]] Commands media_state() const {
+    return commands(vfe, InterfaceDescriptorLoad{32, kDescriptor});
+  }
+  // It has kSecond in its payload where the first has kFirst.
+  [[nodiscard]] Walker second_walker() const {
+    Walker second = walker;
+    second.indirect_offset += 64;
+    return second;
+  }
+
+  ContextState context{kGeneration};
+  uint32_t start = 0;
+  Commands before_select = commands(ColorCalcStatePointers{}, kFlush, kInvalidate);
+  PipelineSelect select;
+  L3Control l3 = kL3WithSlm;
+  PreemptionControl preemption{Preemption::ThreadGroup};
+  StateBaseAddress bases{.general_modify = true,
+                         .general_base = kBase,
+                         .stateless_mocs = kMocsCached,
+                         .surface_modify = true,
+                         .surface_base = kBase,
+                         .dynamic_modify = true,
+                         .dynamic_base = kBase,
+                         .indirect_modify = true,
+                         .indirect_base = kBase,
+                         .instruction_modify = true,
+                         .instruction_mocs = kMocsCached,
+                         .instruction_base = kBase,
+                         .general_size_modify = true,
+                         .general_pages = 256,
+                         .dynamic_size_modify = true,
+                         .dynamic_pages = 256,
+                         .indirect_size_modify = true,
+                         .indirect_pages = 256,
+                         .instruction_size_modify = true,
+                         .instruction_pages = 256};
+  Commands after_bases = commands(kInvalidate);
+  VfeState vfe{
+      .scratch_offset = kScratch, .urb_entries = 1, .max_threads_minus_1 = 167, .curbe_registers = 2};
+  InterfaceDescriptor descriptor{.kernel_offset = kKernel,
+                                 .binding_table = kBindingTable,
+                                 .per_thread_registers = 1,
+                                 .threads = 1,
+                                 .slm_size = 1,
+                                 .cross_thread_registers = 1};
+  SurfaceState surface{
+      .type = SurfaceType::Buffer, .mocs = kMocsCached, .width_minus_1 = 63, .address = kResultsAddress};
+  Walker walker{.indirect_bytes = 64, .indirect_offset = kPayload, .right_mask = 1};
+  Commands after_walker = commands(MediaStateFlush{});
+  Commands load_curbe;
+  Commands then;
+};
+
+struct Breach {
+  const char* rule;
+  void (*change)(Batch&);
+};
+
+// clang-format off
+const Breach kBreaches[] = {
+    {"unknown-command", [](Batch& b) { b.then = {0x7b000005, 0, 0, 0, 0, 0, 0}; }},
+    {"unknown-command", [](Batch& b) { b.then = {0x78ff0000, 0}; }},
+    {"command-length", [](Batch& b) { b.then = {PipeControl::kHeader | 3, 0, 0, 0, 0}; }},
+    {"command-field", [](Batch& b) { b.then = commands(BatchBufferStart{.per_process = false}); }},
+    {"command-field", [](Batch& b) { b.then = commands(StoreDataImmediate{.address = kResultsAddress + 4}); }},
+    {"unknown-field", [](Batch& b) { (b.then = commands(StoreRegisterMemory{}))[0] |= 1 << 22; }},
+    {"unmapped-address", [](Batch& b) { b.then = commands(BatchBufferStart{.address = 0x1000}); }},
+    {"unmapped-address", [](Batch& b) { b.then = commands(StoreDataImmediate{.address = b.kBase + b.kBytes}); }},
+    {"read-only-object", [](Batch& b) {
+       b.memory = AddressSpace({{b.kBase, b.kBytes, b.bytes.data(), false}});
+       b.then = commands(StoreDataImmediate{.address = kResultsAddress}); }},
+    {"heap-bounds", [](Batch& b) { b.bases.dynamic_pages = 2; }},
+    {"heap-bounds", [](Batch& b) { b.bases.instruction_modify = false; }},
+    {"privileged-register", [](Batch& b) { b.then = commands(LoadRegisterImmediate{0x7038}); }},
+    {"base-address-flush", [](Batch& b) { b.then = commands(kStall, b.bases); }},
+    {"l3-repartition-flush", [](Batch& b) { b.then = commands(kStall, load(kL3WithoutSlm)); }},
+    {"vfe-stall", [](Batch& b) { b.then = commands(b.vfe); }},
+    {"media-state-flush", [](Batch& b) { b.after_walker = {}; }},
+    {"media-state-flush", [](Batch& b) { b.after_walker = commands(b.walker, MediaStateFlush{}); }},
+    {"post-sync-stall", [](Batch& b) {
+       b.then = commands(PipeControl{.post_sync = PostSync::WriteTimestamp, .cs_stall = true, .address = kResultsAddress}); }},
+    {"pipe-control-stall", [](Batch& b) { b.then = commands(PipeControl{.tlb_invalidate = true}); }},
+    {"media-state", [](Batch& b) { b.then = commands(CurbeLoad{128, kPayload}); }},
+    {"media-state", [](Batch& b) { b.then = commands(InterfaceDescriptorLoad{32, kDescriptor + 32}); }},
+    {"walker-state", [](Batch& b) { b.select.pipeline = Pipeline::Media; }},
+    {"walker-state", [](Batch& b) { b.select.mask = 0; }},
+    {"walker-state", [](Batch& b) { b.then = commands(kStall, b.vfe, b.walker); }},
+    {"vfe-state", [](Batch& b) { b.vfe.max_threads_minus_1 = 168; }},
+    {"group-size", [](Batch& b) { b.descriptor.threads = 2; }},
+    {"group-size", [](Batch& b) { b.descriptor.threads = (b.walker.threads_minus_1 = 56) + 1; }},
+    {"payload-size", [](Batch& b) { b.descriptor.per_thread_registers = 2; }},
+    {"slm-size", [](Batch& b) { b.descriptor.slm_size = 16; }},
+    {"slm-not-reserved", [](Batch& b) { b.l3 = kL3WithoutSlm; }},
+    {"scratch-space", [](Batch& b) { b.vfe.scratch_size = 3; }},
+    {"scratch-space", [](Batch& b) { b.vfe.scratch_size = 12; }},
+    {"preemption-state", [](Batch& b) { b.preemption.preemption = Preemption::MidThread; }},
+    {"surface-state", [](Batch& b) { b.surface.width_minus_1 = 62; }},
+};
+
+const Breach kAdvisoryBreaches[] = {
+    {"pipeline-select-flush", [](Batch& b) { b.before_select = commands(ColorCalcStatePointers{}, kFlush); }},
+    {"pipeline-select-flush", [](Batch& b) { b.before_select = commands(ColorCalcStatePointers{}, kInvalidate, kFlush); }},
+    {"color-calc-state", [](Batch& b) { b.before_select = commands(kFlush, kInvalidate); }},
+    {"base-address-invalidate", [](Batch& b) { b.after_bases = commands(kStall); }},
+    {"texture-invalidate-stall", [](Batch& b) { b.then = commands(PipeControl{.texture_cache_invalidate = true}); }},
+    {"unflushed-results", [](Batch& b) {
+       b.then = commands(kStall, PipeControl{.post_sync = PostSync::WriteImmediate, .address = kResultsAddress}); }},
+    {"no-preemption", [](Batch& b) { b.preemption.preemption_mask = 0; }},
+    {"uncached-mocs", [](Batch& b) { b.bases.stateless_mocs = kMocsUncached; }},
+    {"uncached-mocs", [](Batch& b) { b.surface.mocs = kMocsUncached; }},
+    {"batch-prefetch", [](Batch& b) { b.start = b.kBytes - 512; }},
+};
+// clang-format on
+
+std::string report_on(const Breach& breach, bool strict) {
+  Batch batch(strict);
+  breach.change(batch);
+  return report_of([&] { batch.run(); });
+}
+
+TEST(Rules, EachIsReportedWithItsCommand) {
+  for (const Breach& breach : kBreaches) {
+    EXPECT_THAT(report_on(breach, false), testing::AllOf(reports(breach.rule), HasSubstr("0x")))
+        << &breach - kBreaches;
+  }
+}
+
+TEST(Rules, AdvisoryOnesHoldOnlyWhenStrict) {
+  for (const Breach& breach : kAdvisoryBreaches) {
+    EXPECT_THAT(report_on(breach, true), reports(breach.rule));
+    EXPECT_EQ(report_on(breach, false), "");
+  }
+}
+
+TEST(Rules, AnUnknownCommandIsNamedWithItsAddress) {
+  Batch batch;
+  batch.before_select = {0, mi_header(0x1a), 0};
+  EXPECT_THAT(report_of([&] { batch.run(); }), HasSubstr("command: MI_MATH at 0x700000000004"));
+}
+
+// The shared block holds 8 and the thread's own kFirst. Whichever lands in r1 is taken for the offset.
+TEST(Streamer, PayloadOrderDependsOnItsSource) {
+  Batch curbe;
+  curbe.walker.indirect_bytes = 0;
+  curbe.at(kPayload) = 8;
+  curbe.load_curbe = commands(CurbeLoad{64, kPayload});
+  curbe.run();
+  EXPECT_EQ(curbe.at(kResults + 8), kFirst);
+
+  Batch indirect;
+  indirect.at(kPayload) = 8;
+  indirect.run();
+  EXPECT_EQ(indirect.at(kResults + kFirst), 8U);
+}
+
+TEST(Streamer, OnlyAStallOrdersWalkers) {
+  for (const bool stall : {true, false}) {
+    Batch batch;
+    batch.descriptor.per_thread_registers = 2;
+    batch.descriptor.cross_thread_registers = 0;
+    batch.then = commands(PipeControl{.cs_stall = stall}, batch.second_walker(), MediaStateFlush{});
+    batch.run();
+    EXPECT_EQ(batch.at(kResults), stall ? kSecond : kFirst);
+  }
+}
+
+TEST(Streamer, MovesDataAndCallsBatches) {
+  Batch batch;
+  constexpr uint32_t kCallee = 0x5000;
+  constexpr uint32_t kGeneralRegister = 0x2600;
+  batch.put(kCallee, LoadRegisterRegister{kGeneralRegister, kGeneralRegister + 4});
+  batch.put(kCallee + 12, BatchBufferEnd{});
+  const uint64_t data = kResultsAddress + 0x100;
+  batch.then =
+      commands(StoreDataImmediate{.address = data, .value = 0x5'0000'0007},
+               SemaphoreWait{.value = 6, .address = data}, LoadRegisterMemory{kGeneralRegister, data + 4},
+               BatchBufferStart{.second_level = true, .address = batch.kBase + kCallee},
+               StoreRegisterMemory{kGeneralRegister + 4, data + 8}, CopyMemory{data + 12, data});
+  batch.run();
+  EXPECT_EQ(batch.at<uint64_t>(kResults + 0x108), 0x7'0000'0005U);
+}
+
+TEST(Streamer, TimestampsBracketModelledTime) {
+  const auto ticks_for = [](uint32_t groups) {
+    Batch batch;
+    const auto stamp = [](uint32_t offset) {
+      return PipeControl{.post_sync = PostSync::WriteTimestamp, .address = kResultsAddress + offset};
+    };
+    batch.after_bases = commands(kInvalidate, stamp(0x100));
+    batch.walker.end_x = groups;
+    batch.then = commands(kStall, stamp(0x108));
+    batch.run();
+    EXPECT_GE(batch.gpu.clock.read_from_host() + 1, batch.at<uint64_t>(kResults + 0x108));
+    return batch.at<uint64_t>(kResults + 0x108) - batch.at<uint64_t>(kResults + 0x100);
+  };
+  EXPECT_GT(ticks_for(1), 0U);
+  EXPECT_GT(ticks_for(20000), 2 * ticks_for(2000));
+}
+
+}  // namespace
+}  // namespace cruller::sim
