@@ -33,3 +33,7 @@ file(GLOB base_header ${llvm_libraries}/clang/*/include/opencl-c-base.h)
 list(GET base_header 0 base_header)
 configure_file(${base_header} ${PROJECT_BINARY_DIR}/${CRULLER_DATADIR}/opencl-c-base.h COPYONLY)
 install(FILES ${base_header} DESTINATION ${CRULLER_DATADIR})
+
+if(BUILD_TESTING)
+  cruller_unit_test(frontend_test SOURCES tests/options_test.cpp tests/compile_test.cpp LIBRARIES cruller_backend)
+endif()
