@@ -12,7 +12,7 @@ struct LanguageVersion {
   uint32_t minor = 0;
 };
 
-// -cl-std=CL2.0 is accepted too, but not advertised: it would promise pipes and device-side enqueue.
+// -cl-std=CL2.0 is accepted too, but not advertised: it would promise device-side enqueue.
 inline constexpr LanguageVersion kLanguageVersions[] = {{1, 0}, {1, 1}, {1, 2}, {3, 0}};
 inline constexpr LanguageVersion kDefaultLanguageVersion = {1, 2};
 
@@ -50,6 +50,7 @@ inline constexpr std::string_view kLanguageFeatures[] = {
     "__opencl_c_images",
     "__opencl_c_3d_image_writes",
     "__opencl_c_read_write_images",
+    "__opencl_c_pipes",
     "__opencl_c_generic_address_space",
     "__opencl_c_program_scope_global_variables",
     "__opencl_c_atomic_order_acq_rel",
