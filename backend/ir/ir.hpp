@@ -3,6 +3,7 @@
 
 #include <boost/container/small_vector.hpp>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "backend/ir/opcodes.hpp"
@@ -122,6 +123,13 @@ struct Block {
   SmallVector<BlockId, 2> predecessors;
   SmallVector<BlockId, 2> successors;  // Never the same block twice.
 };
+
+// The phis of a block, whether it is const or not.
+auto phis(auto& block) {
+  size_t count = 0;
+  while (count < block.instructions.size() && block.instructions[count].op == Op::Phi) ++count;
+  return std::span(block.instructions.data(), count);
+}
 
 // One kernel. Block 0 is the entry and has no predecessor; every block can be reached from it, and
 // every loop is entered through its header.

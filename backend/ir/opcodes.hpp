@@ -102,7 +102,7 @@ namespace cruller::ir {
   X(Atomic,      "atomic",       "I:aII*",  kReads | kWrites | kVarying)                                        \
   X(Fence,       "fence",        ":",       kReads | kWrites)  /* `index` is a mask of kFence* bits. */         \
   X(Barrier,     "barrier",      ":",       kReads | kWrites)  /* Only waits: it includes no fence. */          \
-  /* Images: `index` is the argument's position. One to three coordinates follow the other operands. */         \
+  /* Images: `index` is the argument's position until surfaces are bound. One to three coordinates come last. */     \
   X(Sample,      "sample",       "TTTT:wff*",   kPure | kVarying)  /* A constant slot in Function::samplers. */ \
   X(ImageFetch,  "image_fetch",  "TTTT:ww*",    kPure | kVarying)  /* Through the sampler, unfiltered. */       \
   X(ImageLoad,   "image_load",   "TTTT:ww*",    kReads | kVarying) /* Through the data port. */                 \
@@ -155,5 +155,6 @@ constexpr bool has(Op op, unsigned properties) { return (info(op).properties & p
 constexpr bool is_pure(Op op) { return !has(op, kReads | kWrites | kPinned | kTerminator); }
 
 constexpr bool has_address(Op op) { return op == Op::Load || op == Op::Store || op == Op::Atomic; }
+constexpr bool has_image(Op op) { return op >= Op::Sample && op <= Op::ImageStore; }
 
 }  // namespace cruller::ir

@@ -1,0 +1,87 @@
+#include "backend/codegen/emit.hpp"
+
+namespace cruller::codegen {
+namespace {
+
+using gen::Opcode;
+
+class Emitter {
+ public:
+  explicit Emitter(const MachineFunction& function) : function_(function) {}
+
+  std::vector<gen::Instruction> run() {
+    std::vector<int32_t> starts;
+    for (const MachineBlock& block : function_.blocks) {
+      starts.push_back(static_cast<int32_t>(code_.size()));
+      for (const MachineInstruction& instruction : block.instructions) emit(instruction);
+    }
+    for (gen::Instruction& instruction : code_) {
+      if (gen::info(instruction.opcode).has(gen::kHasJip)) instruction.jip = starts[instruction.jip];
+      if (gen::info(instruction.opcode).has(gen::kHasUip)) instruction.uip = starts[instruction.uip];
+    }
+    return std::move(code_);
+  }
+
+ private:
+  unsigned address(Vreg vreg) const { return function_.vregs[vreg].address; }
+
+  void place(gen::Operand& operand, Vreg vreg) const {
+    if (vreg == kNoVreg) return;
+    const unsigned byte = address(vreg) + operand.byte_address();
+    operand.reg = byte / gen::kRegisterBytes;
+    operand.offset = byte % gen::kRegisterBytes;
+  }
+  void place(gen::Operand& operand, const std::vector<Vreg>& run) const {
+    place(operand, run.empty() ? kNoVreg : run.front());
+  }
+
+  void emit(const MachineInstruction& source) {
+    if (source.pseudo == Pseudo::Define) return;
+    if (function_.is_copy(source) && address(source.dst_vreg) == address(source.src_vregs[0])) return;
+    gen::Instruction instruction = source;
+    place(instruction.dst, source.dst_vreg);
+    for (size_t i = 0; i < instruction.src.size(); ++i) place(instruction.src[i], source.src_vregs[i]);
+    if (source.pseudo == Pseudo::Gather) return gather(instruction, address(source.address.front()));
+    if (source.pseudo == Pseudo::AfterSpills) instruction.src[1].immediate = function_.spill_bytes;
+    place(instruction.dst, source.response);
+    place(instruction.src[0], source.address);
+    place(instruction.src[1], source.data);
+    append(instruction);
+  }
+
+  void gather(gen::Instruction move, unsigned table) {
+    gen::Instruction add = move;
+    add.opcode = Opcode::Add;
+    add.dst = gen::arf(gen::Arf::Address, gen::Type::UW, 0, 0, gen::kPacked);
+    add.src[1] = gen::immediate(gen::Type::UW, table);
+    append(add);
+    move.src[0] = gen::indirect(0, 0, move.dst.type,
+                                move.exec_size == 1 ? gen::kScalar : gen::Region{gen::kAddressPerRow, 1, 0});
+    append(move);
+  }
+
+  void append(const gen::Instruction& instruction) {
+    // A pow or fdiv must not be followed by a write to two registers (BDW PRM vol. 7, "Register Region
+    // Restrictions", as Mesa's brw_to_binary.cpp quotes it).
+    const bool follows_long_math = !code_.empty() && (code_.back().function == gen::MathFunction::Pow ||
+                                                      code_.back().function == gen::MathFunction::Divide);
+    if (follows_long_math && writes_two_registers(instruction)) code_.emplace_back();
+    code_.push_back(instruction);
+  }
+
+  static bool writes_two_registers(const gen::Instruction& instruction) {
+    if (gen::is_send(instruction)) return instruction.exec_size > 8;
+    return gen::has_destination(instruction) &&
+           instruction.dst.offset + gen::destination_element_offset(instruction, instruction.exec_size - 1) >=
+               gen::kRegisterBytes;
+  }
+
+  const MachineFunction& function_;
+  std::vector<gen::Instruction> code_;
+};
+
+}  // namespace
+
+std::vector<gen::Instruction> emit(const MachineFunction& function) { return Emitter(function).run(); }
+
+}  // namespace cruller::codegen

@@ -1,0 +1,180 @@
+// The back end's pipeline. Start reading at `generate`, at the bottom.
+#include "backend/codegen/generate.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <optional>
+#include <ranges>
+
+#include "backend/codegen/allocate_flags.hpp"
+#include "backend/codegen/allocate_registers.hpp"
+#include "backend/codegen/emit.hpp"
+#include "backend/codegen/selector.hpp"
+#include "backend/error.hpp"
+#include "backend/ir/text.hpp"
+#include "backend/ir/validate.hpp"
+#include "backend/passes/passes.hpp"
+#include "backend/passes/pressure.hpp"
+#include "gen/isa/disassemble.hpp"
+#include "gen/isa/encoding.hpp"
+#include "gen/isa/validate.hpp"
+
+namespace cruller::codegen {
+namespace {
+
+// The estimate misses payload copies and holes, so these leave a margin.
+constexpr unsigned kSimd32Registers = 96;
+constexpr unsigned kSimd16Registers = 124;
+constexpr unsigned kLatencyRegisters = 104;
+
+class Pipeline {
+ public:
+  Pipeline(const gen::Device& device, const Options& options, std::string& dump)
+      : device_(device), options_(options), dump_(dump) {}
+
+  // All that does not depend on the SIMD width.
+  void optimise(ir::Function& function) const;
+
+  // The widths to try, widest first. Only the last may spill.
+  std::vector<unsigned> choose_widths(const ir::Function& function) const;
+
+  std::optional<Kernel> compile(ir::Function function, unsigned width, Spilling spilling) const;
+
+ private:
+  void check(const ir::Function& function, std::string_view stage) const {
+    if (options_.dump_passes) dump_ += fmt::format("; after {}\n{}", stage, ir::print(function));
+    const std::string fault = options_.validate ? ir::validate(function) : "";
+    if (!fault.empty())
+      throw CompileError(fmt::format("internal error: invalid IR after {}: {}", stage, fault));
+  }
+
+  void finish(const ir::Function& function, const MachineFunction& machine, Kernel& kernel) const;
+
+  const gen::Device& device_;
+  const Options& options_;
+  std::string& dump_;
+};
+
+#define RUN(pass, ...) (passes::pass(function __VA_OPT__(, ) __VA_ARGS__), check(function, #pass))
+
+void Pipeline::optimise(ir::Function& function) const {
+  check(function, "the front end");
+  RUN(lay_out);
+  RUN(simplify);
+  RUN(bind_surfaces);
+  RUN(simplify);
+  RUN(narrow);
+  RUN(simplify);
+  RUN(merge_accesses);
+  RUN(split_accesses);
+  RUN(lower_arithmetic);
+  RUN(lower_bool_phis);
+  RUN(simplify);
+  RUN(schedule_for_pressure);
+}
+
+std::optional<Kernel> Pipeline::compile(ir::Function function, unsigned width, Spilling spilling) const {
+  RUN(set_simd_width, width);
+  RUN(simplify);
+  RUN(lay_out);
+  RUN(hoist_uniforms);
+  RUN(spread_escaping_values);
+  RUN(schedule_for_pressure);
+  RUN(schedule_for_latency, width, kLatencyRegisters);
+
+  Kernel kernel{.signature = function.signature, .simd_width = width};
+  MachineFunction machine = select_instructions(function, kernel);
+  allocate_flags(machine);
+  if (!allocate_registers(machine, spilling)) return std::nullopt;
+  finish(function, machine, kernel);
+  return kernel;
+}
+
+#undef RUN
+
+std::vector<unsigned> Pipeline::choose_widths(const ir::Function& function) const {
+  if (function.signature.required_sub_group_size != 0) return {function.signature.required_sub_group_size};
+  if (options_.simd_width != 0) return {options_.simd_width};
+
+  const auto [x, y, z] = function.signature.required_group_size;
+  const unsigned group_size = x == 0 ? UINT32_MAX : x * y * z;
+  const auto suits = [&](unsigned width, unsigned registers) {
+    // Half of the lanes or more would idle in a group that small, or private memory would not fit.
+    return group_size > width / 2 && uint64_t{function.private_bytes} * width <= device_.max_scratch_bytes &&
+           passes::Pressure(function, width).peak_registers() <= registers;
+  };
+  if (suits(32, kSimd32Registers)) return {32, 16, 8};
+  if (suits(16, kSimd16Registers)) return {16, 8};
+  return {8};
+}
+
+void Pipeline::finish(const ir::Function& function, const MachineFunction& machine, Kernel& kernel) const {
+  const uint64_t scratch_bytes =
+      machine.spill_bytes + (uint64_t{function.private_bytes} + 3) / 4 * 4 * kernel.simd_width;
+  if (scratch_bytes > device_.max_scratch_bytes) {
+    throw CompileError(fmt::format("it needs {} bytes of private memory in each thread, and the limit is {}",
+                                   scratch_bytes, device_.max_scratch_bytes));
+  }
+  kernel.scratch_bytes = scratch_bytes;
+  kernel.private_bytes = function.private_bytes + machine.spill_bytes / kernel.simd_width;
+  kernel.local_bytes = function.local_bytes;
+  kernel.surfaces = function.surfaces;
+  kernel.samplers = function.samplers;
+
+  const std::vector<gen::Instruction> code = emit(machine);
+  for (const gen::Instruction& instruction : code) {
+    const gen::InstructionRule* rule =
+        options_.validate ? gen::find_broken_rule(gen::hardware_form(instruction)) : nullptr;
+    if (rule)
+      throw CompileError(
+          fmt::format("internal error: `{}` breaks a rule: {}", gen::to_string(instruction), rule->text));
+  }
+  kernel.code = gen::assemble(code);
+  kernel.statistics = {.instructions = static_cast<uint32_t>(code.size()),
+                       .sends = static_cast<uint32_t>(std::ranges::count_if(code, gen::is_send)),
+                       .spills = machine.spills,
+                       .fills = machine.fills,
+                       .registers = machine.peak_registers};
+
+  if (options_.dump_ir) dump_ += ir::print(function);
+  if (options_.dump_assembly)
+    dump_ += fmt::format("// {}, SIMD{}\n{}", kernel.signature.name, kernel.simd_width,
+                         gen::disassemble(kernel.code));
+}
+
+}  // namespace
+
+Options Options::from_debug_words(std::string_view words) {
+  Options options;
+  for (const auto& letters : std::views::split(words, ',')) {
+    const std::string_view word(letters.begin(), letters.end());
+    for (const unsigned width : {8U, 16U, 32U}) {
+      if (word == fmt::format("simd{}", width)) options.simd_width = width;
+    }
+    options.force_spills |= word == "spill";
+    options.validate |= word == "validate";
+    options.dump_ir |= word == "ir";
+    options.dump_passes |= word == "passes";
+    options.dump_assembly |= word == "asm";
+  }
+  return options;
+}
+
+Kernel generate(ir::Function function, const gen::Device& device, const Options& options,
+                std::string& dump) try {
+  const Pipeline pipeline(device, options, dump);
+  pipeline.optimise(function);
+  const std::vector<unsigned> widths = pipeline.choose_widths(function);
+  // The estimate is seldom wrong, but when it is, fewer lanes are cheaper than spills.
+  for (size_t i = 0; i + 1 < widths.size() && !options.force_spills; ++i) {
+    if (std::optional<Kernel> kernel = pipeline.compile(function, widths[i], Spilling::Never))
+      return std::move(*kernel);
+  }
+  return options.force_spills ? *pipeline.compile(function, widths.front(), Spilling::Forced)
+                              : *pipeline.compile(function, widths.back(), Spilling::AsNeeded);
+} catch (const CompileError& error) {
+  throw CompileError(fmt::format("kernel {}: {}", function.signature.name, error.what()));
+}
+
+}  // namespace cruller::codegen

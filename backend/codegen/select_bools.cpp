@@ -1,0 +1,115 @@
+// A bool is a mask with a bit for each lane, so logic on it is scalar. A uniform one has the same bit for all
+// lanes, or only bit 0 if nothing varying reads it. The bits of inactive lanes are junk.
+#include <utility>
+
+#include "backend/codegen/selector.hpp"
+
+namespace cruller::codegen {
+
+using gen::Opcode;
+using ir::Op;
+using ir::Value;
+
+namespace {
+
+gen::Condition machine_condition(ir::Condition condition) {
+  using enum gen::Condition;
+  constexpr gen::Condition kConditions[] = {Equal,        NotEqual, Less,      LessEqual, Greater,
+                                            GreaterEqual, Less,     LessEqual, Greater,   GreaterEqual};
+  return kConditions[static_cast<size_t>(condition)];
+}
+
+bool is_comparison(Op op) { return op == Op::ICmp || op == Op::FCmp; }
+
+}  // namespace
+
+void Selector::survey_bools() {
+  for (auto block = function_.blocks.rbegin(); block != function_.blocks.rend(); ++block) {
+    for (auto user = block->instructions.rbegin(); user != block->instructions.rend(); ++user) {
+      // A `goto` looks at each lane's bit, even where they are all the same.
+      const auto id = static_cast<BlockId>(function_.blocks.rend() - block - 1);
+      const bool reads_every_bit =
+          user->op == Op::Branch
+              ? divergence_.parks(id, block->successors[0]) || divergence_.parks(id, block->successors[1])
+              : user->op == Op::Ballot ||
+                    (!user->results.empty() &&
+                     (divergence_.is_varying(user->result()) || info(user->result()).needs_every_bit));
+      for (const Value operand : user->operands) {
+        if (operand.is_result() && operand.type() == ir::Type::Bool)
+          info(operand).needs_every_bit |= reads_every_bit;
+      }
+
+      // `a && b` is b's comparison, predicated on a.
+      if (user->op != Op::And && user->op != Op::Or) continue;
+      ValueInfo* latest = nullptr;
+      for (const Value operand : user->operands) {
+        if (!operand.is_result()) continue;
+        ValueInfo& candidate = info(operand);
+        const bool can_fold =
+            is_comparison(candidate.definition->op) && candidate.uses == 1 && !candidate.is_used_elsewhere;
+        if (can_fold && (!latest || candidate.definition > latest->definition)) latest = &candidate;
+      }
+      if (latest) latest->is_folded = true;
+    }
+  }
+}
+
+Reg Selector::predicate(Value value) {
+  if (value.is_result()) return info(value).reg;
+  const Reg flag = all_lanes().new_bool();
+  all_lanes().scalar().move(flag, Reg::immediate(flag.type, -value.bits()));
+  return flag;
+}
+
+void Selector::compare(const ir::Instruction& comparison, Value result, Reg flag, Reg predicate) {
+  const bool is_signed = comparison.condition < ir::Condition::ULt;
+  const auto read = [&](Value operand) {
+    return comparison.op == Op::FCmp ? view(operand) : integer(operand, is_signed);
+  };
+  const Reg a = read(comparison.operands[0]);
+  const Reg b = read(comparison.operands[1]);
+  const MachineBuilder builder = divergence_.is_varying(result) || !info(result).needs_every_bit
+                                     ? builder_for(result)
+                                     : all_lanes().unmasked(kernel_.simd_width);
+  builder.emit(Opcode::Cmp, Reg::null(a.size() == 1 ? gen::Type::W : a.type), {a, b},
+               {.predicate = predicate, .condition = machine_condition(comparison.condition), .flag = flag});
+}
+
+Reg Selector::boolean(const ir::Instruction& instruction) {
+  const Value result = instruction.result();
+  Value a = instruction.operands.front();
+  Value b = instruction.operands.back();
+  if (instruction.op == Op::Xor && b.is_constant(1)) return -predicate(a);
+  if (instruction.op == Op::Copy) return predicate(a);
+
+  const Reg flag = all_lanes().new_bool();
+  if (is_comparison(instruction.op)) {
+    compare(instruction, result, flag, {});
+    return flag;
+  }
+  const MachineBuilder builder = all_lanes().scalar();
+  if (a.is_result() && info(a).is_folded) std::swap(a, b);
+  if (b.is_result() && info(b).is_folded) {
+    Reg first = predicate(a);
+    const Opcode opcode = std::exchange(first.negate, false) ? Opcode::Not : Opcode::Mov;
+    builder.emit(opcode, flag, {first});
+    compare(*info(b).definition, result, flag, instruction.op == Op::And ? flag : -flag);
+    return flag;
+  }
+  const Opcode opcode = instruction.op == Op::And  ? Opcode::And
+                        : instruction.op == Op::Or ? Opcode::Or
+                                                   : Opcode::Xor;
+  builder.emit(opcode, flag, {predicate(a), predicate(b)});
+  return flag;
+}
+
+Reg Selector::ballot(Value condition) {
+  // A comparison that always holds sets the bits of the active lanes.
+  const Reg active = predicate(Value::constant(ir::Type::Bool, 0));
+  const Reg anything = header(0).as(gen::Type::UW);
+  all_lanes().emit(Opcode::Cmp, Reg::null(anything.type), {anything, anything},
+                   {.condition = gen::Condition::Equal, .flag = active});
+  return all_lanes().scalar().compute(Opcode::And, gen::Type::UD, {active, predicate(condition)});
+}
+
+}  // namespace cruller::codegen

@@ -1,0 +1,114 @@
+// Control flow, as passes/divergence.hpp describes it. An edge that parks lanes is a `goto`, which they leave
+// at the `join` that starts their block; any other is a `jmpi`. When no lane is left, both go on at the next
+// join.
+#include <algorithm>
+#include <utility>
+
+#include "backend/codegen/selector.hpp"
+
+namespace cruller::codegen {
+
+using gen::Opcode;
+
+namespace {
+
+void set_predicate(MachineInstruction& instruction, Reg condition) {
+  instruction.predicate = gen::Predicate::Normal;
+  instruction.predicate_inverted = condition.negate;
+  instruction.flag_vreg = condition.vreg;
+}
+
+}  // namespace
+
+void Selector::begin_block() {
+  MachineBlock& block = machine_.blocks[block_];
+  const BlockId next_join = divergence_.next_join(block_);
+  block.predecessors = function_.blocks[block_].predecessors;
+  block.parked_since = divergence_.parked_since(block_);
+  block.has_parked_lanes = block_ != 0 && next_join != kNoBlock;
+  block.loop_depth = divergence_.loops().depth(block_);
+  if (!divergence_.is_join(block_)) return;
+
+  // Lanes that this block itself will park are not there yet.
+  BlockId skip_to = next_join;
+  while (skip_to != kNoBlock && divergence_.parked_since(skip_to) >= block_)
+    skip_to = divergence_.next_join(skip_to);
+  all_lanes().append(Opcode::Join).jip = static_cast<int32_t>(skip_to == kNoBlock ? block_ : skip_to);
+}
+
+Reg Selector::phi_carrier(ir::Value phi) {
+  const auto [entry, is_new] = phi_carriers_.try_emplace(phi.id());
+  if (is_new) {
+    entry->second = builder_for(phi).temporary(integer_type(ir::byte_size(phi.type()), true));
+    for (Vreg vreg = entry->second.vreg; vreg < machine_.vregs.size(); ++vreg)
+      machine_.vregs[vreg].is_phi = true;
+  }
+  return entry->second;
+}
+
+void Selector::end_block(const ir::Instruction& terminator) {
+  for (const ir::Value value : std::exchange(loosely_held_, {})) {
+    if (info(value).is_used_elsewhere) bind(value, all_lanes().scalar().copy(view(value)));
+  }
+
+  const auto& successors = function_.blocks[block_].successors;
+  for (const BlockId successor : successors) {
+    const ir::Block& target = function_.blocks[successor];
+    const size_t edge = std::ranges::find(target.predecessors, block_) - target.predecessors.begin();
+    for (const ir::Instruction& phi : ir::phis(target)) {
+      const MachineBuilder builder = builder_for(phi.result());
+      const Reg carrier = phi_carrier(phi.result());
+      if (phi.operands[edge].is_undefined()) {
+        builder.define(carrier);
+      } else {
+        builder.move(carrier, integer(phi.operands[edge], true));
+      }
+    }
+  }
+
+  if (successors.empty()) return end_thread();
+  if (successors.size() == 1) return go_to(successors[0], {});
+  const auto [nearer, farther] = std::minmax(successors[0], successors[1]);
+  const Reg condition = predicate(terminator.operands[0]);
+  const Reg to_farther = farther == successors[0] ? condition : -condition;
+  if (nearer <= block_ && farther == block_ + 1) return go_to(nearer, -to_farther);
+  go_to(farther, to_farther);
+  go_to(nearer, {});
+}
+
+// Sends the lanes for which `condition` holds, or all if it is null, to `target`.
+void Selector::go_to(BlockId target, Reg condition) {
+  const bool is_conditional = condition.kind != Reg::Kind::Null;
+  if (!is_conditional && target == block_ + 1) return;
+
+  const bool is_backward = target <= block_;
+  if (is_backward ? !is_conditional || !divergence_.parks(block_, block_ + 1)
+                  : !divergence_.parks(block_, target)) {
+    MachineInstruction& jump = all_lanes().scalar().append(Opcode::Jmpi);
+    jump.jip = static_cast<int32_t>(target);
+    if (is_conditional) set_predicate(jump, condition);
+    return;
+  }
+
+  // A forward goto takes the lanes whose predicate is false, so it always needs one.
+  if (!is_conditional) condition = -predicate(ir::Value::constant(ir::Type::Bool, 0));
+  MachineInstruction& jump = all_lanes().append(Opcode::Goto);
+  jump.jip = static_cast<int32_t>(divergence_.next_join(block_));
+  jump.uip = static_cast<int32_t>(target);
+  jump.branch_control = is_backward;
+  set_predicate(jump, is_backward ? condition : -condition);
+}
+
+void Selector::end_thread() {
+  // The last register is kept for this: the message must come from the top of the file.
+  constexpr unsigned kLast = gen::kRegisterCount - 1;
+  MachineInstruction& copy = all_lanes().unmasked(8).append(Opcode::Mov);
+  copy.dst = gen::grf(kLast, gen::Type::UD);
+  copy.src[0] = gen::grf(0, gen::Type::UD);
+  copy.src_vregs[0] = machine_.header;
+  MachineInstruction& send = all_lanes().append(Opcode::Send);
+  send = {gen::make_send({.kind = gen::MessageKind::EndOfThread}, 8, 0, kLast)};
+  send.no_mask = true;
+}
+
+}  // namespace cruller::codegen

@@ -1,0 +1,188 @@
+#include <algorithm>
+#include <bit>
+
+#include "backend/codegen/selector.hpp"
+
+namespace cruller::codegen {
+
+using gen::Message;
+using gen::MessageKind;
+using gen::Opcode;
+using gen::Type;
+using ir::Op;
+using ir::Value;
+
+namespace {
+
+constexpr unsigned kChannels = 4;
+constexpr unsigned kDwordsPerRegister = gen::kRegisterBytes / 4;
+constexpr unsigned kBlockOffsetDword = 2;
+constexpr unsigned kBarrierDword = 2;
+
+Message message_to(const ir::Instruction& instruction, MessageKind kind, unsigned lanes) {
+  Message message{.kind = kind, .simd = static_cast<uint8_t>(std::clamp(lanes, 8U, 16U))};
+  message.a64 = instruction.space == ir::Space::Global;
+  message.surface = instruction.space == ir::Space::Surface ? instruction.index
+                    : instruction.space == ir::Space::Local ? gen::kSurfaceSlm
+                                                            : gen::kSurfaceStateless;
+  return message;
+}
+
+gen::AtomicOperation atomic_operation(const ir::Instruction& atomic) {
+  using enum gen::AtomicOperation;
+  const Value operand = atomic.operands[1];
+  switch (atomic.operation) {
+    case ir::Operation::Add:
+      return operand.is_constant(1) ? Increment : operand.is_constant(-1) ? Decrement : Add;
+    case ir::Operation::Sub: return operand.is_constant(1) ? Decrement : Subtract;
+    case ir::Operation::Min: return SignedMin;
+    case ir::Operation::Max: return SignedMax;
+    case ir::Operation::UMin: return UnsignedMin;
+    case ir::Operation::UMax: return UnsignedMax;
+    case ir::Operation::And: return And;
+    case ir::Operation::Or: return Or;
+    case ir::Operation::Xor: return Xor;
+    case ir::Operation::Exchange: return Move;
+    default: return CompareWrite;
+  }
+}
+
+}  // namespace
+
+Reg Selector::payload(const MachineBuilder& builder, Reg value, unsigned message_lanes) {
+  // A message ignores what lies above a narrow value in its dword.
+  if (value.size() < 4 && value.stride == 4 && value.offset == 0) value.type = Type::UD;
+  const Reg slot = builder.message_value(value.size() < 4 ? Type::UD : value.type, message_lanes);
+  builder.move(slot, value);
+  return slot;
+}
+
+void Selector::access(const ir::Instruction& instruction) {
+  const bool is_load = instruction.op == Op::Load;
+  const std::span<const Value> elements =
+      is_load ? std::span(instruction.results.data(), instruction.results.size())
+              : std::span(instruction.operands.data() + 1, instruction.operands.size() - 1);
+  const auto is_varying = [&](Value value) { return divergence_.is_varying(value); };
+  const bool is_scalar =
+      std::ranges::none_of(instruction.operands, is_varying) && std::ranges::none_of(elements, is_varying);
+  const MachineBuilder builder = is_scalar ? all_lanes().scalar() : all_lanes();
+  const bool is_untyped = instruction.alignment >= 4;
+  const Reg base = integer(instruction.operands[0], false);
+
+  for (size_t first = 0; first < elements.size();) {
+    const Reg address =
+        first == 0 ? base
+                   : commutative(builder_for(instruction.operands[0]), Opcode::Add, base, uw(4 * first));
+    if (is_load && is_scalar && instruction.space == ir::Space::Surface &&
+        elements.size() - first >= kChannels) {
+      first += load_block(instruction, first, address);
+      continue;
+    }
+    const std::span<const Value> part =
+        elements.subspan(first, std::min<size_t>(elements.size() - first, kChannels));
+    first += part.size();
+    Message message = message_to(instruction,
+                                 is_untyped ? (is_load ? MessageKind::UntypedRead : MessageKind::UntypedWrite)
+                                            : (is_load ? MessageKind::ByteRead : MessageKind::ByteWrite),
+                                 builder.lanes());
+    if (!is_untyped) message.count = ir::byte_size(part[0].type());
+
+    std::vector<Reg> values;
+    unsigned channels = 0;
+    for (size_t i = 0; i < part.size(); ++i) {
+      if (is_load && info(part[i]).uses == 0 && !instruction.is_volatile) continue;
+      channels |= 1U << i;
+      values.push_back(is_load ? builder.message_value(Type::UD, message.simd)
+                               : payload(builder, integer(part[i], false), message.simd));
+      if (is_load) bind(part[i], values.back());
+      if (is_load && is_scalar) loosely_held_.push_back(part[i]);
+    }
+    if (values.empty()) continue;
+    if (is_untyped) message.channels = channels;
+    const Reg addresses = payload(builder, address, message.simd);
+    builder.send(message, {&addresses, 1}, is_load ? std::span<Reg>() : values,
+                 is_load ? values : std::span<Reg>());
+  }
+}
+
+// Reads as many uniform dwords as one block message can, packed. Returns their number.
+size_t Selector::load_block(const ir::Instruction& load, size_t first, Reg address) {
+  const MachineBuilder builder = all_lanes().scalar();
+  const size_t count = std::bit_floor(load.results.size() - first);
+  const Reg request = builder.whole_registers(Type::UD);
+  builder.move(request.as(Type::UD, kBlockOffsetDword), address);
+  const Reg block = builder.whole_registers(Type::UD, (count + kDwordsPerRegister - 1) / kDwordsPerRegister);
+  Message message = message_to(load, MessageKind::UnalignedBlockRead, 8);
+  message.count = count / kChannels;
+  builder.unmasked(8).send(message, {&request, 1}, {}, {&block, 1});
+  for (size_t i = 0; i < count; ++i) bind(load.results[first + i], block.as(Type::UD, i));
+  return count;
+}
+
+void Selector::atomic(const ir::Instruction& instruction) {
+  const MachineBuilder builder = all_lanes();
+  const Value result = instruction.result();
+  Message message = message_to(instruction, MessageKind::Atomic,
+                               instruction.space == ir::Space::Global ? 8 : builder.lanes());
+  message.atomic = atomic_operation(instruction);
+  message.wide = result.type() == ir::Type::I64;
+  message.returns = info(result).uses != 0;
+
+  std::vector<Reg> data;
+  for (unsigned i = 1; i <= gen::operand_count(message.atomic); ++i) {
+    data.push_back(payload(builder, integer(instruction.operands[i], false), message.simd));
+  }
+  const Reg addresses = payload(builder, integer(instruction.operands[0], false), message.simd);
+  const Reg old = builder.message_value(machine_type(result.type()), message.simd);
+  builder.send(message, {&addresses, 1}, data, {&old, message.returns ? 1U : 0U});
+  bind(result, old);
+}
+
+void Selector::image(const ir::Instruction& instruction) {
+  const MachineBuilder builder = all_lanes();
+  const Op op = instruction.op;
+  const bool uses_sampler = op == Op::Sample || op == Op::ImageFetch;
+  const size_t first_coordinate = op == Op::Sample ? 1 : op == Op::ImageStore ? kChannels : 0;
+  Message message{.kind = uses_sampler          ? MessageKind::Sampler
+                          : op == Op::ImageLoad ? MessageKind::TypedRead
+                                                : MessageKind::TypedWrite,
+                  .simd = static_cast<uint8_t>(uses_sampler ? std::min(builder.lanes(), 16U) : 8),
+                  .surface = static_cast<uint8_t>(instruction.index),
+                  .count = static_cast<uint8_t>(instruction.operands.size() - first_coordinate)};
+  if (op == Op::Sample) message.sampler = instruction.operands[0].bits();
+  if (op == Op::ImageFetch) message.sampler_operation = gen::SamplerOperation::LoadLodZero;
+
+  std::vector<Reg> coordinates;
+  std::vector<Reg> texel;
+  for (size_t i = op == Op::Sample ? 1 : 0; i < instruction.operands.size(); ++i) {
+    (i < first_coordinate ? texel : coordinates)
+        .push_back(payload(builder, view(instruction.operands[i]), message.simd));
+  }
+  std::vector<Reg> response;
+  for (const Value result : instruction.results)
+    bind(result, response.emplace_back(builder.message_value(Type::UD, message.simd)));
+  builder.send(message, coordinates, texel, response);
+}
+
+void Selector::fence(uint32_t mask) {
+  // A subslice takes its SLM accesses in order, and Intel's compiler emits no fence for them before Gen11.
+  if ((mask & ~ir::kFenceLocal) == 0) return;
+  const MachineBuilder builder = all_lanes().unmasked(8);
+  const Reg request = header(0);
+  const Reg reply = builder.whole_registers(Type::UD);
+  builder.send({.kind = MessageKind::Fence, .returns = true}, {&request, 1}, {}, {&reply, 1});
+  // Reading the reply is what waits for it.
+  builder.scalar().move(Reg::null(Type::UD), reply);
+}
+
+void Selector::barrier() {
+  kernel_.uses_barrier = true;
+  const MachineBuilder builder = all_lanes().scalar();
+  const Reg request =
+      builder.unmasked(8).compute(Opcode::And, Type::UD, {header(kBarrierDword), ud(gen::kBarrierIdMask)});
+  builder.send({.kind = MessageKind::Barrier}, {&request, 1}, {}, {});
+  MachineInstruction& wait = builder.append(Opcode::Wait);
+  wait.dst = wait.src[0] = gen::arf(gen::Arf::Notification, Type::UD);
+}
+
+}  // namespace cruller::codegen

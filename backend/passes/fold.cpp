@@ -1,0 +1,85 @@
+#include "backend/passes/fold.hpp"
+
+#include <algorithm>
+#include <optional>
+
+namespace cruller::passes {
+
+using namespace ir;
+
+namespace {
+
+bool holds(Condition condition, Value a, Value b) {
+  switch (condition) {
+    case Condition::Eq: return a.bits() == b.bits();
+    case Condition::Ne: return a.bits() != b.bits();
+    case Condition::Lt: return a.signed_bits() < b.signed_bits();
+    case Condition::Le: return a.signed_bits() <= b.signed_bits();
+    case Condition::ULt: return a.bits() < b.bits();
+    case Condition::ULe: return a.bits() <= b.bits();
+    default: return holds(mirrored(condition), b, a);
+  }
+}
+
+std::optional<uint64_t> evaluate(const Instruction& instruction) {
+  const Value a = instruction.operands.front();
+  const Value b = instruction.operands.back();
+  const unsigned width = bit_width(instruction.result().type());
+  const uint64_t sign = uint64_t{1} << (width - 1);
+  switch (instruction.op) {
+    case Op::Add:
+    case Op::PtrAdd: return a.bits() + b.bits();
+    case Op::Sub: return a.bits() - b.bits();
+    case Op::Mul:
+    case Op::UMulWide: return a.bits() * b.bits();
+    case Op::SMulWide: return a.signed_bits() * b.signed_bits();
+    case Op::UDiv: return b.bits() == 0 ? 0 : a.bits() / b.bits();
+    case Op::URem: return b.bits() == 0 ? 0 : a.bits() % b.bits();
+    case Op::And: return a.bits() & b.bits();
+    case Op::Or: return a.bits() | b.bits();
+    case Op::Xor: return a.bits() ^ b.bits();
+    case Op::Shl: return a.bits() << b.bits() % width;
+    case Op::LShr: return a.bits() >> b.bits() % width;
+    case Op::AShr: return a.signed_bits() >> b.bits() % width;
+    case Op::UMin: return std::min(a.bits(), b.bits());
+    case Op::UMax: return std::max(a.bits(), b.bits());
+    case Op::SMin: return std::min(a.signed_bits(), b.signed_bits());
+    case Op::SMax: return std::max(a.signed_bits(), b.signed_bits());
+    case Op::Abs: return a.signed_bits() < 0 ? -a.bits() : a.bits();
+    case Op::ICmp: return holds(instruction.condition, a, b);
+    case Op::FNeg: return a.bits() ^ sign;
+    case Op::FAbs: return a.bits() & ~sign;
+    case Op::ZExt:
+    case Op::Trunc:
+    case Op::Bitcast: return a.bits();
+    case Op::SExt: return a.signed_bits();
+    case Op::Extract: return a.bits() >> (width * instruction.index);
+    case Op::Pack: {
+      uint64_t bits = 0;
+      for (size_t i = 0; i < instruction.operands.size(); ++i) {
+        bits |= instruction.operands[i].bits() << (i * bit_width(a.type()));
+      }
+      return bits;
+    }
+    default: return std::nullopt;
+  }
+}
+
+}  // namespace
+
+std::optional<Value> fold(const Instruction& instruction) {
+  const auto is_constant = [](Value operand) { return operand.is_constant(); };
+  if (instruction.operands.empty() || !std::ranges::all_of(instruction.operands, is_constant))
+    return std::nullopt;
+  const std::optional<uint64_t> bits = evaluate(instruction);
+  if (!bits) return std::nullopt;
+  return Value::constant(instruction.result().type(), *bits);
+}
+
+Condition mirrored(Condition condition) {
+  using enum Condition;
+  constexpr Condition kMirrors[] = {Eq, Ne, Gt, Ge, Lt, Le, UGt, UGe, ULt, ULe};
+  return kMirrors[static_cast<size_t>(condition)];
+}
+
+}  // namespace cruller::passes

@@ -1,0 +1,69 @@
+// A uniform value costs four bytes to keep, so it is computed outside every loop that it does not depend on.
+// Varying values are left where LLVM put them.
+#include <algorithm>
+#include <map>
+
+#include "backend/passes/divergence.hpp"
+#include "backend/passes/passes.hpp"
+#include "backend/passes/rewriter.hpp"
+
+namespace cruller::passes {
+namespace {
+
+using namespace ir;
+
+// Three-source instructions take no immediate, and only a move takes one of 64 bits.
+bool needs_register(const Instruction& instruction, Value operand) {
+  if (!operand.is_constant() || instruction.op == Op::Phi || instruction.op == Op::Copy) return false;
+  if (instruction.op == Op::Fma || operand.type() == Type::F64) return true;
+  return operand.type() == Type::I64 && operand.signed_bits() != static_cast<int32_t>(operand.bits()) &&
+         operand.bits() > UINT32_MAX;
+}
+
+// Each block loads a constant once, or takes it from a block that dominates it.
+void load_constants(Function& function) {
+  const Dominators dominators(function);
+  const Loops loops(function);
+  std::map<std::pair<Type, uint64_t>, std::pair<BlockId, Value>> loaded;
+  Rewriter::run(function, [&](Rewriter& rewriter, Instruction& instruction) {
+    for (Value& operand : instruction.operands) {
+      if (!needs_register(instruction, operand)) continue;
+      const auto [entry, is_new] = loaded.try_emplace({operand.type(), operand.bits()});
+      auto& [block, value] = entry->second;
+      if (is_new || !dominators.dominates(block, rewriter.block())) {
+        // It is about to be hoisted out of every loop, and then reaches further.
+        const BlockId loop = loops.outermost_without(rewriter.block(), 0);
+        block = loop == kNoBlock ? rewriter.block() : loop - 1;
+        value = rewriter.unary(Op::Copy, operand);
+      }
+      operand = value;
+    }
+    return false;
+  });
+}
+
+}  // namespace
+
+void hoist_uniforms(Function& function) {
+  load_constants(function);
+  const Divergence divergence(function);
+  const Loops& loops = divergence.loops();
+  std::vector<BlockId> homes = defining_blocks(function);
+  Rewriter::run(function, [&](Rewriter& rewriter, Instruction& instruction) {
+    if (!is_pure(instruction.op)) return false;
+    const Value result = instruction.result();
+    if (divergence.is_varying(result) || result.type() == Type::Bool) return false;
+    BlockId latest_operand = 0;
+    for (const Value operand : instruction.operands) {
+      if (operand.is_result()) latest_operand = std::max(latest_operand, homes[operand.id()]);
+    }
+    const BlockId loop = loops.outermost_without(rewriter.block(), latest_operand);
+    if (loop == kNoBlock) return false;
+    homes[result.id()] = loop - 1;
+    std::vector<Instruction>& preheader = function.blocks[loop - 1].instructions;
+    preheader.insert(preheader.end() - 1, std::move(instruction));
+    return true;
+  });
+}
+
+}  // namespace cruller::passes
