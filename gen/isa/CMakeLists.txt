@@ -9,8 +9,10 @@ add_library(cruller_gen_isa STATIC
 target_link_libraries(cruller_gen_isa PUBLIC fmt::fmt)
 
 if(BUILD_TESTING)
-  add_library(cruller_iga STATIC tests/iga.cpp)
+  add_library(cruller_iga STATIC tests/iga.cpp tests/random_instruction.cpp)
   target_link_libraries(cruller_iga PUBLIC cruller_gen_isa)
+
+  cruller_unit_test(gen_isa_test SOURCES tests/isa_test.cpp LIBRARIES cruller_iga)
 
   add_executable(check_isa tests/check_isa.cpp)
   target_link_libraries(check_isa PRIVATE cruller_iga)

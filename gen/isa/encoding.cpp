@@ -172,6 +172,7 @@ void code_basic(Coder& coder, Instruction& instruction) {
     coder.implied(kDestinationStride + kDestination.base, 1);
   } else {
     code_destination(coder, instruction.dst, instruction.align16);
+    if (is_macro(instruction)) coder.implied(kDestinationStride + kDestination.base, 0);
   }
   for (unsigned i = 0; i < sources; ++i) {
     Operand& source = instruction.src[i];
@@ -404,11 +405,6 @@ std::vector<uint8_t> assemble(std::span<const Instruction> instructions, bool us
     std::memcpy(&code[addresses[i]], encode(branch).data(), kNativeBytes);
   }
 
-  if (code.size() % kNativeBytes != 0) {
-    NativeInstruction nop = encode({});
-    set(nop, kCompacted, 1);
-    append(code, std::span(nop).first(1));
-  }
   return code;
 }
 

@@ -37,7 +37,6 @@ struct DecodedInstruction {
 DecodedInstruction decode(std::span<const uint8_t> code);
 
 // Lays out and encodes a kernel. Here `jip` and `uip` hold the index of the target in `instructions`.
-// The result is a whole number of native instructions long.
 std::vector<uint8_t> assemble(std::span<const Instruction> instructions, bool use_compaction = true);
 
 }  // namespace cruller::gen

@@ -92,7 +92,11 @@ uint32_t write_mask_lanes(const Instruction& instruction) {
 Instruction hardware_form(Instruction instruction) {
   if (instruction.exec_size != 1) return instruction;
   if (instruction.dst.region.horizontal == 0) instruction.dst.region.horizontal = 1;
-  if (format_of(instruction) == InstructionFormat::Ternary && !is_macro(instruction))
+  // The element may move to another channel, whose mask and flag bits mean something else.
+  const bool any_channel_will_do =
+      instruction.no_mask && instruction.predicate == Predicate::None &&
+      (instruction.condition == Condition::None || instruction.opcode == Opcode::Csel);
+  if (format_of(instruction) == InstructionFormat::Ternary && !is_macro(instruction) && any_channel_will_do)
     widen_scalar_ternary(instruction);
   return instruction;
 }

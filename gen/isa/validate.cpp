@@ -128,17 +128,20 @@ bool ternary_operand_is_bad(I i) {
     const Region& r = o.region;
     return misaligned(o) || (r.width == 1 ? r.vertical != 1 : r.horizontal != 1 || r.vertical != r.width);
   };
-  return any_operand(i, [](O o) { return !is_direct_grf(o); }) || misaligned(i.dst) ||
+  return i.exec_size == 1 || any_operand(i, [](O o) { return !is_direct_grf(o); }) || misaligned(i.dst) ||
          i.dst.region.horizontal != 1 || any_source(i, bad_source);
 }
 
 bool ternary_types_differ(I i) {
-  const auto family = [](Type type) {
-    return type == Type::HF ? Type::F : type == Type::UD ? Type::D : type;
-  };
+  const auto family = [](Type type) { return type == Type::HF ? Type::F : type; };
   return is_ternary(i) &&
-         (any_operand(
-              i, [&](O o) { return info(o.type).as_ternary < 0 || family(o.type) != family(i.dst.type); }) ||
+         (any_operand(i,
+                      [&](O o) {
+                        const bool only_sign_differs =
+                            &o == &i.dst && is_dword_integer(o) && is_dword_integer(i.src[0]);
+                        return info(o.type).as_ternary < 0 ||
+                               (family(o.type) != family(i.src[0].type) && !only_sign_differs);
+                      }) ||
           (i.opcode == Opcode::Csel && (i.dst.type != Type::F || has_type(i, Type::HF))));
 }
 
@@ -278,9 +281,9 @@ constexpr InstructionRule kRules[] = {
      [](I i) { return is_alu(i) && source_count(i) > 1 && i.src[1].file == RegisterFile::Arf; }},
     {"ternary-operands",
      "Three-source operands are general registers, packed from a 16-byte boundary; a source other than DF "
-     "may be scalar.",
+     "may be scalar. A single channel is NoMask and uses no flag.",
      kMesa, ternary_operand_is_bad},
-    {"ternary-types", "Three-source operands are all F or HF, all DF, or all dwords; csel takes F alone.",
+    {"ternary-types", "Three-source operands are all F or HF, all DF, all D or all UD; csel takes F alone.",
      kMesa, ternary_types_differ},
     {"element-alignment", "An operand is aligned to its type.", "IVB PRM vol. 4 part 3, 3.3.5",
      [](I i) { return any_operand(i, [](O o) { return o.offset % size_of(o.type) != 0; }); }},

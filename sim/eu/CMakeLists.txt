@@ -29,3 +29,7 @@ foreach(unit_and_level sse2:x86-64 avx2:x86-64-v3 avx512:x86-64-v4)
 endforeach()
 # They are the same code, so one is enough for the linter.
 set_target_properties(cruller_sim_sse2 cruller_sim_avx512 PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
+if(BUILD_TESTING)
+  cruller_unit_test(sim_eu_test SOURCES tests/rig.cpp tests/vector_test.cpp tests/execution_test.cpp LIBRARIES cruller_sim_eu cruller_iga)
+endif()

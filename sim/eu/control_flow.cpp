@@ -77,13 +77,17 @@ const Op* jump_far(Thread& thread, const Step& step) {
   return jump(thread, step, target.index, target.first_op);
 }
 
-// Some lanes leave; the thread jumps if none is left.
+// Some lanes leave; the thread jumps if none is left, and none waits at the next instruction.
 template <bool kChosenLeave>
 const Op* leave(Thread& thread, const Op* op) {
   const auto [live, chosen] = split(thread, op);
   const uint32_t leaving = kChosenLeave ? chosen : live & ~chosen;
   park(thread, op->step->parking, leaving);
-  return leaving == live ? jump(thread, *op->step) : op + 1;
+  if (leaving != live) return op + 1;
+  const uint32_t next_point = op->step[1].meeting_point;
+  const uint32_t own_lanes = op->lanes == 1 ? ~0U : op->lanes << op->shift;
+  return next_point != kNone && (thread.waiting[next_point] & own_lanes) != 0 ? op + 1
+                                                                              : jump(thread, *op->step);
 }
 
 // The thread jumps with the chosen lanes, if there are any; the others wait at the next instruction.

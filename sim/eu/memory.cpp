@@ -16,6 +16,7 @@ constexpr Rule kReadOnly{"read-only-write", kExecbuffer};
 constexpr Rule kNoSlm{"slm-not-allocated", "IVB PRM vol. 2 part 2, INTERFACE_DESCRIPTOR_DATA"};
 
 constexpr uint64_t kAddressMask = (uint64_t{1} << 48) - 1;
+constexpr uint64_t kSlmSpace = uint64_t{1} << 16;
 constexpr uint64_t k32BitSpace = uint64_t{1} << 32;
 
 }  // namespace
@@ -34,8 +35,10 @@ uint8_t* Memory::find(const Space& space, uint64_t address, unsigned size, Windo
   if (space.surface == gen::kSurfaceSlm) {
     if (slm_.empty())
       throw Fault(kNoSlm, "the kernel uses shared local memory, but its interface descriptor asks for none");
-    window = {slm_.data(), 0, slm_.size()};
-    return address + size <= slm_.size() ? slm_.data() + address : nullptr;
+    // Intel's driver tags local pointers in their upper bits, which the hardware ignores.
+    const uint64_t offset = address % kSlmSpace;
+    window = {slm_.data(), address - offset, slm_.size()};
+    return offset + size <= slm_.size() ? slm_.data() + offset : nullptr;
   }
   const BufferSurface surface = extent(space);
   const uint64_t limit = space.a64 ? surface.size : std::min(surface.size, k32BitSpace);

@@ -50,6 +50,19 @@ uint32_t restricted_float(uint32_t bits) {
   return (bits & 0x7F) == 0 ? sign : sign | ((bits & 0x7F) + (124 << 4)) << 19;
 }
 
+// A vector is laid over the destination's bytes: with a stride of a dword, Intel's compiler fills every other
+// nibble.
+uint64_t immediate_element(const Step& step, const Operand& operand, unsigned lane) {
+  const unsigned element = step.element_offsets[kDestination][lane] / size_of(operand.type);
+  const uint64_t nibble = operand.immediate >> element % 8 * 4 & 0xF;
+  switch (operand.type) {
+    case Type::UV: return nibble;
+    case Type::V: return uint16_t((nibble ^ 8) - 8);
+    case Type::VF: return restricted_float(operand.immediate >> element % 4 * 8);
+    default: return operand.immediate;
+  }
+}
+
 // Sets each group of `size` bits that has any bit set.
 uint32_t spread_any(uint32_t flags, unsigned size) {
   uint32_t result = 0;
@@ -97,19 +110,9 @@ unsigned offset_in_thread(const Operand& operand) {
   }
 }
 
-uint64_t immediate_element(const Operand& operand, unsigned lane) {
-  const uint64_t nibble = operand.immediate >> lane % 8 * 4 & 0xF;
-  switch (operand.type) {
-    case Type::UV: return nibble;
-    case Type::V: return uint16_t((nibble ^ 8) - 8);
-    case Type::VF: return restricted_float(operand.immediate >> lane % 4 * 8);
-    default: return operand.immediate;
-  }
-}
-
 uint64_t read_element(Thread& thread, const Step& step, unsigned which, unsigned lane) {
   const Operand& operand = step.instruction.src[which];
-  if (operand.is_immediate()) return immediate_element(operand, lane);
+  if (operand.is_immediate()) return immediate_element(step, operand, lane);
   const unsigned unused = 64 - 8 * size_of(operand.type);
   return load<uint64_t>(element_address(thread, step, operand, which, lane)) << unused >> unused;
 }

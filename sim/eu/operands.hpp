@@ -14,7 +14,6 @@ unsigned offset_in_thread(const gen::Operand& operand);
 // The bits of one element. `which` is a source's index or kDestination.
 uint64_t read_element(Thread& thread, const Step& step, unsigned which, unsigned lane);
 void write_element(Thread& thread, const Step& step, unsigned lane, uint64_t bits);
-uint64_t immediate_element(const gen::Operand& operand, unsigned lane);
 
 // The accumulator element that a lane of an instruction uses without naming it.
 int64_t& implicit_accumulator(Thread& thread, const gen::Instruction& instruction, unsigned lane);
