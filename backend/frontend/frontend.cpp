@@ -73,8 +73,10 @@ class Build {
       optimizer.promote_variables(*kernel);
       inliner.inline_calls(*kernel);
       optimizer.promote_variables(*kernel);
+      weaken_restrict(*kernel);
       fold_queries(*kernel, signature);
       optimizer.optimize(*kernel);
+      if (lower_small_arrays(*kernel)) optimizer.optimize(*kernel);
 
       bool changed = fold_space_tests(*kernel);
       changed |= lower_printf(*kernel, program.executable.printf_strings);

@@ -27,6 +27,8 @@ size_t Inliner::prepare_callee(const llvm::CallInst& call) {
     fail(call, "call to undefined function '" + llvm::demangle(callee.getName()) + "'");
   }
   if (!is_builtin) optimizer_.promote_variables(callee);
+  // Inlining would turn `restrict` into metadata, which no pass of ours reads.
+  for (llvm::Argument& argument : callee.args()) argument.removeAttr(llvm::Attribute::NoAlias);
   inline_calls(callee);
   // The library is already optimised, and the only caller of a function will simplify it anyway.
   if (!is_builtin && !callee.hasOneUse()) optimizer_.simplify(callee);

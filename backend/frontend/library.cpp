@@ -51,12 +51,26 @@ llvm::SmallVector<unsigned> pointee_sizes(llvm::StringRef signature) {
 
 // Whether `wrapper` can pass its arguments on, either whole or element by element.
 bool fits(const llvm::Function& wrapper, const llvm::Function& callee, bool by_element) {
+  const bool splits = by_element && wrapper.getReturnType()->isVectorTy();
   const auto passes = [&](llvm::Type* from, llvm::Type* to) {
-    return (by_element ? from->getScalarType() : from) == to || (from->isPointerTy() && to->isPointerTy()) ||
+    return (splits ? from->getScalarType() : from) == to || (from->isPointerTy() && to->isPointerTy()) ||
            (from->isTargetExtTy() && to->isTargetExtTy());
   };
   return passes(wrapper.getReturnType(), callee.getReturnType()) &&
          std::ranges::equal(wrapper.getFunctionType()->params(), callee.getFunctionType()->params(), passes);
+}
+
+// What OpenCL C has no attributes for.
+void describe_intrinsic(llvm::Function& function) {
+  const llvm::StringRef name = gen_intrinsic(&function);
+  if (name.empty()) return;
+  function.setWillReturn();
+  if (function.doesNotAccessMemory()) {
+    function.setNotConvergent();
+    if (name != "sample" && name != "image_fetch") function.setSpeculatable();
+  } else if (name != "fence" && name != "barrier") {
+    function.setOnlyAccessesInaccessibleMemory();  // Images, and the other lanes.
+  }
 }
 
 llvm::Value* call(llvm::IRBuilder<>& builder, llvm::Function& callee,
@@ -108,6 +122,12 @@ Library::Library(llvm::Module& program, MathOptions options) : program_(program)
   auto library = llvm::getLazyBitcodeModule(**bitcode, program.getContext(), /*ShouldLazyLoadMetadata=*/true);
   if (!library) fail_to_read(llvm::toString(library.takeError()));
   library_ = std::move(*library);
+  if (llvm::Function* initializer = program.getFunction(kSamplerInitializer)) {
+    initializer->setDoesNotAccessMemory();
+    initializer->setDoesNotThrow();
+    initializer->setWillReturn();
+    initializer->setSpeculatable();
+  }
 }
 
 llvm::Function* Library::find(llvm::StringRef signature) {
@@ -127,7 +147,7 @@ bool Library::define(llvm::Function& declaration) {
   const std::string signature = without_numbered(llvm::demangle(declaration.getName()), " AS");
   llvm::Function* callee = find(signature);
   const bool by_element = callee == nullptr;
-  if (by_element && declaration.getReturnType()->isVectorTy()) {
+  if (by_element) {
     const std::string scalar = scalar_signature(signature);
     callee = find("__lane_" + scalar);  // Relational functions give other answers in vectors.
     if (callee == nullptr) callee = find(scalar);
@@ -146,6 +166,7 @@ llvm::Function* Library::declare(llvm::Function& original) {
                                       original.getName(), program_);
   copy->setCallingConv(original.getCallingConv());
   copy->setAttributes(original.getAttributes());
+  describe_intrinsic(*copy);
   return copy;
 }
 
@@ -171,6 +192,9 @@ void Library::copy_body(llvm::Function& original, llvm::Function& copy) {
   for (llvm::Argument& argument : original.args()) values[&argument] = copy.getArg(argument.getArgNo());
   llvm::SmallVector<llvm::ReturnInst*> returns;
   llvm::CloneFunctionBodyInto(copy, original, values, llvm::RF_None, returns, "", nullptr, nullptr, this);
+  for (llvm::CallInst* call : collect<llvm::CallInst>(copy)) {
+    call->removeFnAttr(llvm::Attribute::Convergent);  // Clang says so of every call. The callee knows better.
+  }
 }
 
 // Done before the function's callees are read, so that the versions that were not chosen cost nothing.

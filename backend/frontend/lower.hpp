@@ -18,6 +18,9 @@ void lower_structure_arguments(llvm::Function& kernel);
 // The argument's position, if the value is such a variable.
 std::optional<unsigned> structure_argument(const llvm::Value& value);
 
+// `restrict` speaks of one work-item's pointers. Across a fence, others' writes must be seen all the same.
+void weaken_restrict(llvm::Function& kernel);
+
 // Answers the intrinsics that the signature or a constant sampler decides, and makes the collectives'
 // storage.
 void fold_queries(llvm::Function& kernel, const KernelSignature& signature);
@@ -27,6 +30,8 @@ bool fold_space_tests(llvm::Function& kernel);
 
 // After optimising. A result tells whether there is new code worth simplifying.
 
+// Lets small private arrays live in registers although they are indexed at run time.
+bool lower_small_arrays(llvm::Function& kernel);
 bool lower_printf(llvm::Function& kernel, std::vector<std::string>& strings);
 // Turns memcpy, memmove and memset into loads and stores.
 bool lower_block_moves(llvm::Function& kernel);

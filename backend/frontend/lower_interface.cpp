@@ -231,6 +231,14 @@ std::optional<unsigned> structure_argument(const llvm::Value& value) {
   return std::stoul(variable->getAttribute(kArgumentPosition).getValueAsString().str());
 }
 
+void weaken_restrict(llvm::Function& kernel) {
+  const bool has_fence = llvm::any_of(collect<llvm::CallInst>(kernel), [](const llvm::CallInst* call) {
+    return gen_intrinsic(call->getCalledFunction()) == "fence";
+  });
+  if (!has_fence) return;
+  for (llvm::Argument& argument : kernel.args()) argument.removeAttr(llvm::Attribute::NoAlias);
+}
+
 void fold_queries(llvm::Function& kernel, const KernelSignature& signature) {
   QueryFolder folder(kernel, signature);
   for (llvm::CallInst* call : collect<llvm::CallInst>(kernel)) {

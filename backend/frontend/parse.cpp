@@ -25,8 +25,8 @@ constexpr size_t kMaxLogBytes = size_t{1} << 20;
 constexpr const char* kFixedArguments[] = {
     "-triple", "spir64", "-x", "cl", "-include", kBaseHeader, "-nostdsysteminc", "-nobuiltininc",
     "-fno-builtin", "-cl-kernel-arg-info", "-discard-value-names", "-ffp-contract=on", "-ferror-limit", "20",
-    // Nothing is optimised here, but at -O0 Clang would forbid it later.
-    "-O1", "-disable-lifetime-markers",
+    // Nothing is optimised here, but without these Clang would forbid it later.
+    "-O1", "-funroll-loops", "-disable-lifetime-markers",
     // Real kernels cast pointers freely.
     "-relaxed-aliasing",
     // They were also written for compilers that only warned of these.
