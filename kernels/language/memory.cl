@@ -234,7 +234,10 @@ CASE(stores_and_loads_that_may_alias) {
 CASE(volatile_accesses) {
   volatile uint counter = x;
   volatile global uint* cell = own;
-  for (uint i = 0; i < y % 5; ++i) counter = counter * 3 + *cell, *cell = i + counter;
+  for (uint i = 0; i < y % 5; ++i) {
+    counter = counter * 3 + *cell;
+    *cell = i + counter;
+  }
   return counter;
 }
 

@@ -57,7 +57,9 @@ class Item {
       case S::Assign: variables[s.index] = value(s.operands[0]); return nullptr;
       case S::AssignLane: variables[s.index][s.number] = operand(s); return nullptr;
       case S::Store: place(s.operands[0]) = value(s.operands[1]); return nullptr;
-      case S::AtomicAdd: place(s.operands[0]) = {wrap(kUInt, operand(s) + value(s.operands[1])[0])}; return nullptr;
+      case S::AtomicAdd:
+        place(s.operands[0]) = {wrap(kUInt, operand(s) + value(s.operands[1])[0])};
+        return nullptr;
       case S::If: return run(s.blocks[operand(s) ? 0 : 1]);
       case S::For:
       case S::DoWhile: return loop(s);
@@ -136,8 +138,10 @@ class Item {
 
 class Group {
  public:
-  Group(const Program& program, Memory& memory, size_t index) : program_(program), memory_(memory), index_(index) {
-    for (size_t id = 0; id < program.group_size; ++id) items_.emplace_back(program, memory, index * program.group_size + id);
+  Group(const Program& program, Memory& memory, size_t index)
+      : program_(program), memory_(memory), index_(index) {
+    for (size_t id = 0; id < program.group_size; ++id)
+      items_.emplace_back(program, memory, index * program.group_size + id);
   }
 
   void run(const Block& block) {
@@ -161,13 +165,15 @@ class Group {
       run(s.blocks[first.operand(s) ? 0 : 1]);
     } else if (s.kind == S::Exchange) {
       const size_t count = program_.arrays[s.number].length * items_.size();
-      for (Item& item : items_) item.variables[s.index] = memory_[s.number][index_ * count + item.operand(s) % count];
+      for (Item& item : items_)
+        item.variables[s.index] = memory_[s.number][index_ * count + item.operand(s) % count];
     } else if (s.kind == S::Reduce) {
       Lane sum = 0;
       for (Item& item : items_) sum += item.operand(s);
       set(s.index, wrap(kUInt, sum));
     } else {
-      for (Lane trips = 0; set(s.index, trips), (s.kind == S::DoWhile && trips == 0) || first.goes_on(s); ++trips) {
+      for (Lane trips = 0; set(s.index, trips), (s.kind == S::DoWhile && trips == 0) || first.goes_on(s);
+           ++trips) {
         run(s.blocks[0]);
       }
     }
@@ -182,7 +188,8 @@ class Group {
 std::vector<Value> initial_contents(const Array& array, size_t items) {
   if (!array.initial.empty()) return array.initial;
   std::vector<Value> contents(items * array.length);
-  for (size_t i = 0; i < contents.size(); ++i) contents[i].fill(convert(i / array.length + i % array.length, kULong, array.type));
+  for (size_t i = 0; i < contents.size(); ++i)
+    contents[i].fill(convert(i / array.length + i % array.length, kULong, array.type));
   return contents;
 }
 
@@ -190,7 +197,8 @@ std::vector<Value> initial_contents(const Array& array, size_t items) {
 
 Memory evaluate(const Program& program) {
   Memory memory;
-  for (const Array& array : program.arrays) memory.push_back(initial_contents(array, kGroups * program.group_size));
+  for (const Array& array : program.arrays)
+    memory.push_back(initial_contents(array, kGroups * program.group_size));
   for (size_t group = 0; group < kGroups; ++group) Group(program, memory, group).run(program.body);
   return memory;
 }

@@ -30,7 +30,8 @@ struct Scope {
 
 class Generator {
  public:
-  Generator(uint64_t seed, const Features& features) : random_(~seed * 0xD1342543DE82EF95), features_(features) {
+  Generator(uint64_t seed, const Features& features)
+      : random_(~seed * 0xD1342543DE82EF95), features_(features) {
     program_.seed = seed;
   }
 
@@ -42,9 +43,11 @@ class Generator {
     declare_arrays();
     has_barriers_ = chance(2);
     for (size_t index = 0; index < program_.variables.size(); ++index) {
-      if (program_.variables[index].kind >= Variable::Kind::Uniform) program_.body.push_back(assign(index, 1));
+      if (program_.variables[index].kind >= Variable::Kind::Uniform)
+        program_.body.push_back(assign(index, 1));
     }
-    for (budget_ = 6 + random_.below(24); budget_ > 0;) program_.body.push_back(statement({.converged = has_barriers_}));
+    for (budget_ = 6 + random_.below(24); budget_ > 0;)
+      program_.body.push_back(statement({.converged = has_barriers_}));
     observe();
     return program_;
   }
@@ -83,7 +86,8 @@ class Generator {
       return from_real(type, std::ldexp(fraction, static_cast<int>(random_.below(16)) - 4));
     }
     const Lane power = Lane{1} << random_.below(type.bits());
-    return wrap(type, pick(std::array<Lane, 6>{random_.below(17) - 8, power, power - 1, -power, random_.bits(), random_.bits()}));
+    return wrap(type, pick(std::array<Lane, 6>{random_.below(17) - 8, power, power - 1, -power,
+                                               random_.bits(), random_.bits()}));
   }
 
   Value value(Type type) {
@@ -107,13 +111,15 @@ class Generator {
 
   void declare_array(Space space, Type type, size_t length, bool has_twin) {
     Array array{space, type, length, has_twin};
-    if (space >= Space::Global) array.initial.resize(length * (space == Space::Global ? kGroups * program_.group_size : 1));
+    if (space >= Space::Global)
+      array.initial.resize(length * (space == Space::Global ? kGroups * program_.group_size : 1));
     for (Value& element : array.initial) element = value(type);
     program_.arrays.push_back(array);
   }
 
   void declare_arrays() {
-    for (const Space space : {Space::Private, Space::Local, Space::Global, Space::Input, Space::Input, Space::Constant}) {
+    for (const Space space :
+         {Space::Private, Space::Local, Space::Global, Space::Input, Space::Input, Space::Constant}) {
       if (space != Space::Input && chance(3)) continue;
       const Type type = pick(types_);
       const size_t length = 1 + random_.below(space == Space::Local ? 3 : space == Space::Input ? 200 : 9);
@@ -150,25 +156,32 @@ class Generator {
   Expression leaf(Type type, Reach reach) {
     if (chance(7)) return constant(type, lane(type));
     if (chance(7)) {
-      return cast({E::Query, kUInt, random_.below(reach == Reach::Any ? std::size(kQueries) : kGroupWideQueries)}, type);
+      return cast(
+          {E::Query, kUInt, random_.below(reach == Reach::Any ? std::size(kQueries) : kGroupWideQueries)},
+          type);
     }
     const auto last = reach == Reach::Any       ? Variable::Kind::Varying
                       : reach == Reach::Uniform ? Variable::Kind::Uniform
                                                 : Variable::Kind::Argument;
     const auto first = reach == Reach::Any && !chance(4) ? Variable::Kind::Varying : Variable::Kind::Argument;
-    const size_t index = find(program_.variables, [&](const Variable& v) { return v.kind >= first && v.kind <= last; });
+    const size_t index =
+        find(program_.variables, [&](const Variable& v) { return v.kind >= first && v.kind <= last; });
     return cast({E::Variable, program_.variables[index].type, index}, type);
   }
 
   Expression apply(E kind, Type type, Reach reach, int depth) {
     const auto table = kind == E::Compare ? comparisons() : operators();
-    const size_t index = find(table, [&](const Operator& o) { return type.is_real() ? o.on_reals : o.on_integers; });
+    const size_t index =
+        find(table, [&](const Operator& o) { return type.is_real() ? o.on_reals : o.on_integers; });
     Expression result{kind, kind == E::Compare ? kInt : type, index};
-    for (size_t k = 0; k < table[index].operands; ++k) result.operands.push_back(expression(type, reach, depth - 1));
+    for (size_t k = 0; k < table[index].operands; ++k)
+      result.operands.push_back(expression(type, reach, depth - 1));
     return result;
   }
 
-  Expression condition(Reach reach, int depth) { return apply(E::Compare, pick(types_).lane(), reach, depth); }
+  Expression condition(Reach reach, int depth) {
+    return apply(E::Compare, pick(types_).lane(), reach, depth);
+  }
 
   Expression reinterpret(Type type, Reach reach, int depth) {
     Type from{any_integer()};
@@ -188,7 +201,12 @@ class Generator {
       case 3: return cast(condition(reach, depth), type);
       case 4: return reinterpret(type, reach, depth);
       case 5:
-        return {E::Choose, type, 0, 0, {condition(reach, depth - 1), expression(type, reach, depth - 1), expression(type, reach, depth - 1)}};
+        return {E::Choose,
+                type,
+                0,
+                0,
+                {condition(reach, depth - 1), expression(type, reach, depth - 1),
+                 expression(type, reach, depth - 1)}};
       case 6:
       case 7:
       case 8: {
@@ -223,14 +241,17 @@ class Generator {
       });
       result = {E::Operator, type, add, 0, {{E::Variable, type, index}, result}};
     }
-    if (depth == 1 && reach == Reach::Any) result = {E::Choose, type, 0, 0, {condition(reach, 0), result, varied(type)}};
+    if (depth == 1 && reach == Reach::Any)
+      result = {E::Choose, type, 0, 0, {condition(reach, 0), result, varied(type)}};
     return {S::Assign, index, 0, {result}};
   }
 
   // A value from memory that differs between items.
   Expression varied(Type type) {
-    const size_t index = find(program_.arrays, [](const Array& array) { return array.space == Space::Input; });
-    return cast({E::Load, program_.arrays[index].type, index, 0, {{E::Query, kUInt, std::size(kQueries) - 1}}}, type);
+    const size_t index =
+        find(program_.arrays, [](const Array& array) { return array.space == Space::Input; });
+    return cast(
+        {E::Load, program_.arrays[index].type, index, 0, {{E::Query, kUInt, std::size(kQueries) - 1}}}, type);
   }
 
   Statement store(S kind) {
@@ -238,11 +259,13 @@ class Generator {
       return kind == S::Store ? array.is_per_item() : array.space == Space::Counters;
     });
     if (index == program_.arrays.size()) return any_assignment();
-    return {kind, 0, 0, {element(index, Reach::Any, 2), expression(program_.arrays[index].type, Reach::Any, 2)}};
+    return {
+        kind, 0, 0, {element(index, Reach::Any, 2), expression(program_.arrays[index].type, Reach::Any, 2)}};
   }
 
   Statement any_assignment() {
-    const size_t index = find(program_.variables, [](const Variable& v) { return v.kind >= Variable::Kind::Uniform; });
+    const size_t index =
+        find(program_.variables, [](const Variable& v) { return v.kind >= Variable::Kind::Uniform; });
     return assign(index, 1 + random_.below(3));
   }
 
@@ -315,7 +338,9 @@ class Generator {
     const bool reduce = features_.collectives && chance(3);
     if (!reduce && array == program_.arrays.size()) return any_assignment();
     const Type type = reduce ? kUInt : program_.arrays[array].type;
-    const size_t target = find(program_.variables, [&](const Variable& v) { return v.kind == Variable::Kind::Varying && v.type == type; });
+    const size_t target = find(program_.variables, [&](const Variable& v) {
+      return v.kind == Variable::Kind::Varying && v.type == type;
+    });
     if (target == program_.variables.size()) return any_assignment();
     return {reduce ? S::Reduce : S::Exchange, target, array, {expression(kUInt, Reach::Any, 1)}, {}, true};
   }
@@ -355,7 +380,8 @@ class Generator {
     size_t count = 0;
     for (const Expression& whole : values) {
       for (uint64_t k = 0; k < whole.type.width; ++k) {
-        const Expression lane = whole.type.width == 1 ? whole : Expression{E::Swizzle, whole.type.lane(), 0, k, {whole}};
+        const Expression lane =
+            whole.type.width == 1 ? whole : Expression{E::Swizzle, whole.type.lane(), 0, k, {whole}};
         const Expression place{E::Load, kULong, program_.arrays.size(), 0, {constant(kUInt, count++)}};
         program_.body.push_back({S::Store, 0, 0, {place, {E::Bits, kULong, 0, 0, {lane}}}});
       }

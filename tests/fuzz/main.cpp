@@ -26,7 +26,9 @@ struct Options {
 
 // A real type that flushes denormals has no single right answer.
 Features device_features() {
-  const auto exact = [](cl_device_info config) { return (device().get<cl_device_fp_config>(config) & CL_FP_DENORM) != 0; };
+  const auto exact = [](cl_device_info config) {
+    return (device().get<cl_device_fp_config>(config) & CL_FP_DENORM) != 0;
+  };
   Features features{{}, device().has("__opencl_c_work_group_collective_functions")};
   if (device().has("cl_khr_fp16") && exact(CL_DEVICE_HALF_FP_CONFIG)) features.reals.push_back(Scalar::Half);
   if (exact(CL_DEVICE_SINGLE_FP_CONFIG)) features.reals.insert(features.reals.end(), 2, Scalar::Float);
@@ -61,7 +63,8 @@ std::string compare(const Program& program, cl_program built) {
   }
   for (const Variable& variable : program.variables) {
     if (variable.kind != Variable::Kind::Argument) continue;
-    check(clSetKernelArg(kernel, argument++, variable.type.bytes(), pack(variable.type, {variable.initial}).data()));
+    check(clSetKernelArg(kernel, argument++, variable.type.bytes(),
+                         pack(variable.type, {variable.initial}).data()));
   }
   kernel.run(kGroups * program.group_size, program.group_size, {});
 
@@ -71,10 +74,11 @@ std::string compare(const Program& program, cl_program built) {
     const std::vector<char> bytes = buffer.read();
     for (size_t i = 0; i < expected[index].size(); ++i) {
       const Value actual = load(array.type, &bytes[i * array.type.bytes()]);
-      const auto [got, wanted] = std::mismatch(actual.begin(), actual.begin() + array.type.width, expected[index][i].begin());
+      const auto [got, wanted] =
+          std::mismatch(actual.begin(), actual.begin() + array.type.width, expected[index][i].begin());
       if (got == actual.begin() + array.type.width) continue;
-      return fmt::format("item {} has {:#x}, not {:#x}, in lane {} of a{}[{}]", i / array.length, *got, *wanted,
-                         got - actual.begin(), index, i % array.length);
+      return fmt::format("item {} has {:#x}, not {:#x}, in lane {} of a{}[{}]", i / array.length, *got,
+                         *wanted, got - actual.begin(), index, i % array.length);
     }
   }
   return {};

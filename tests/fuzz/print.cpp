@@ -14,7 +14,8 @@ using Space = Array::Space;
 
 std::string literal(Type type, Lane lane) {
   if (type.is_real()) {
-    return fmt::format("({}){:a}{}", type.lane().name(), std::bit_cast<double>(lane), type.scalar == Scalar::Double ? "" : "f");
+    return fmt::format("({}){:a}{}", type.lane().name(), std::bit_cast<double>(lane),
+                       type.scalar == Scalar::Double ? "" : "f");
   }
   return fmt::format("({}){:#x}", type.lane().name(), wrap(type.as_unsigned(), lane));
 }
@@ -36,8 +37,8 @@ std::string apply(const Operator& operation, Type type, std::vector<std::string>
   using namespace fmt::literals;
   return fmt::format(fmt::runtime(operation.text), operands[0], operands[1], operands[2], operands[3],
                      "u0"_a = as_unsigned(type, operands[0]), "u1"_a = as_unsigned(type, operands[1]),
-                     "S"_a = type.lane().name(), "U"_a = type.lane().as_unsigned().name(), "T"_a = type.name(),
-                     "top"_a = type.bits() - 1);
+                     "S"_a = type.lane().name(), "U"_a = type.lane().as_unsigned().name(),
+                     "T"_a = type.name(), "top"_a = type.bits() - 1);
 }
 
 class Printer {
@@ -50,13 +51,15 @@ class Printer {
     for (size_t index = 0; const Array& array : program_.arrays) {
       if (array.space == Space::Constant) define_constant(array, index);
       if (array.is_argument()) {
-        parameters.push_back(fmt::format("global {}{}* a{}", array.space == Space::Input ? "const " : "", array.type.name(), index));
+        parameters.push_back(fmt::format("global {}{}* a{}", array.space == Space::Input ? "const " : "",
+                                         array.type.name(), index));
       }
       ++index;
     }
     for (size_t index = 0; const Variable& variable : program_.variables) {
       if (variable.kind == Variable::Kind::Argument) {
-        parameters.push_back(fmt::format("{} v{} /* {} */", variable.type.name(), index, literal(variable.type, variable.initial)));
+        parameters.push_back(fmt::format("{} v{} /* {} */", variable.type.name(), index,
+                                         literal(variable.type, variable.initial)));
       }
       ++index;
     }
@@ -94,10 +97,12 @@ class Printer {
       if (array.space == Space::Global) line("a{} += get_global_id(0) * {};", index, array.length);
       if (array.space == Space::Private) line("{} a{}[{}];", type, index, array.length);
       if (array.space == Space::Local) {
-        line("local {0} all{1}[{2}], *a{1} = all{1} + get_local_id(0) * {3};", type, index, array.length * program_.group_size, array.length);
+        line("local {0} all{1}[{2}], *a{1} = all{1} + get_local_id(0) * {3};", type, index,
+             array.length * program_.group_size, array.length);
       }
       if (array.space < Space::Global) {
-        line("for (int k = 0; k < {}; ++k) a{}[k] = ({})(k + get_global_id(0));", array.length, index, array.type.lane().name());
+        line("for (int k = 0; k < {}; ++k) a{}[k] = ({})(k + get_global_id(0));", array.length, index,
+             array.type.lane().name());
       }
     }
   }
@@ -113,13 +118,16 @@ class Printer {
     const Type from = x.empty() ? e.type : e.operands[0].type;
     const bool scalar = e.type.width == 1;
     switch (e.kind) {
-      case E::Constant: return scalar ? literal(e.type, e.bits) : fmt::format("({})({})", type, literal(e.type, e.bits));
+      case E::Constant:
+        return scalar ? literal(e.type, e.bits) : fmt::format("({})({})", type, literal(e.type, e.bits));
       case E::Variable: return fmt::format("v{}", e.index);
       case E::Query: return fmt::format("(uint){}(0)", kQueries[e.index]);
       case E::Load: {
         const std::string first = array_name(e.index);
-        return fmt::format("{}[{} % {}]", x.size() == 1 ? first : fmt::format("({} ? {} : {})", x[1], first, array_name(e.index + 1)),
-                           x[0], program_.arrays[e.index].length);
+        return fmt::format(
+            "{}[{} % {}]",
+            x.size() == 1 ? first : fmt::format("({} ? {} : {})", x[1], first, array_name(e.index + 1)), x[0],
+            program_.arrays[e.index].length);
       }
       case E::Operator: {
         const std::string result = apply(operators()[e.index], from, x);
@@ -139,7 +147,10 @@ class Printer {
       case E::Compose: return fmt::format("({})({})", type, fmt::join(x, ", "));
       case E::Bits:
         if (!from.is_real()) return "(ulong)" + x[0];
-        return fmt::format("(ulong)({0} != {0} ? 1 : as_{1}({0}))", x[0], from.bits() == 16 ? "ushort" : from.bits() == 32 ? "uint" : "ulong");
+        return fmt::format("(ulong)({0} != {0} ? 1 : as_{1}({0}))", x[0],
+                           from.bits() == 16   ? "ushort"
+                           : from.bits() == 32 ? "uint"
+                                               : "ulong");
     }
     return {};
   }
@@ -182,7 +193,8 @@ class Printer {
       case S::Reduce: return line("v{} = work_group_reduce_add({});", s.index, x);
       case S::Exchange:
         line("barrier(CLK_LOCAL_MEM_FENCE);");
-        line("v{} = all{}[{} % {}];", s.index, s.number, x, program_.arrays[s.number].length * program_.group_size);
+        line("v{} = all{}[{} % {}];", s.index, s.number, x,
+             program_.arrays[s.number].length * program_.group_size);
         return line("barrier(CLK_LOCAL_MEM_FENCE);");
       default: return compound(s, x);
     }

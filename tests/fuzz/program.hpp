@@ -14,14 +14,14 @@ namespace cruller::fuzz {
 
 struct Expression {
   enum class Kind {
-    Constant,     // `bits`, in every lane.
-    Variable,     // Variable `index`.
-    Query,        // kQueries[index].
-    Load,         // Element operands[0] of array `index`, or of the next array if operands[1] exists and is 0.
-    Operator,     // operators()[index], lane by lane.
-    Compare,      // comparisons()[index] of two scalars, as an int.
-    Choose,       // operands[0] ? operands[1] : operands[2].
-    Convert,      // From real to integer it saturates.
+    Constant,  // `bits`, in every lane.
+    Variable,  // Variable `index`.
+    Query,     // kQueries[index].
+    Load,      // Element operands[0] of array `index`, or of the next array if operands[1] exists and is 0.
+    Operator,  // operators()[index], lane by lane.
+    Compare,   // comparisons()[index] of two scalars, as an int.
+    Choose,    // operands[0] ? operands[1] : operands[2].
+    Convert,   // From real to integer it saturates.
     Reinterpret,  // Between integer types of one size.
     Swizzle,      // Lane k is the operand's lane that the k-th hex digit of `bits` names.
     Compose,      // A vector of scalars.

@@ -9,7 +9,8 @@ using S = Statement::Kind;
 
 class Shrinker {
  public:
-  Shrinker(Program& program, const std::function<bool(const Program&)>& fails) : program_(program), fails_(fails) {}
+  Shrinker(Program& program, const std::function<bool(const Program&)>& fails)
+      : program_(program), fails_(fails) {}
 
   void run() {
     do {
@@ -31,7 +32,8 @@ class Shrinker {
   // Replaces `count` statements from `first` by `others`.
   bool splice(Block& block, size_t first, size_t count, const Block& others = {}) {
     Block shorter = block;
-    shorter.insert(shorter.erase(shorter.begin() + first, shorter.begin() + first + count), others.begin(), others.end());
+    shorter.insert(shorter.erase(shorter.begin() + first, shorter.begin() + first + count), others.begin(),
+                   others.end());
     return attempt(block, shorter);
   }
 
@@ -41,7 +43,9 @@ class Shrinker {
     }
     for (size_t k = 0; k < block.size(); ++k) {
       // Only an if can give up its frame: the others are the targets of jumps.
-      if (block[k].kind == S::If && (splice(block, k, 1, block[k].blocks[0]) || splice(block, k, 1, block[k].blocks[1]))) continue;
+      if (block[k].kind == S::If &&
+          (splice(block, k, 1, block[k].blocks[0]) || splice(block, k, 1, block[k].blocks[1])))
+        continue;
       for (Block& inner : block[k].blocks) remove_statements(inner);
     }
   }

@@ -16,19 +16,25 @@ using Wide = __int128;
 double real(Lane lane) { return std::bit_cast<double>(lane); }
 Wide whole(Type type, Lane lane) { return type.is_signed() ? Wide{static_cast<int64_t>(lane)} : Wide{lane}; }
 // Exact for every type.
-long double number(Type type, Lane lane) { return type.is_real() ? real(lane) : static_cast<long double>(whole(type, lane)); }
+long double number(Type type, Lane lane) {
+  return type.is_real() ? real(lane) : static_cast<long double>(whole(type, lane));
+}
 uint64_t raw(Type type, Lane lane) { return wrap(type.as_unsigned(), lane); }
 unsigned count(Type type, Lane lane) { return lane & (type.bits() - 1); }
 Wide lowest(Type type) { return type.is_signed() ? -(Wide{1} << (type.bits() - 1)) : 0; }
 Wide highest(Type type) { return lowest(type) + (Wide{1} << type.bits()) - 1; }
-Lane saturate(Type type, Wide value) { return static_cast<Lane>(std::clamp(value, lowest(type), highest(type))); }
+Lane saturate(Type type, Wide value) {
+  return static_cast<Lane>(std::clamp(value, lowest(type), highest(type)));
+}
 
 Lane high_product(Type type, Lane a, Lane b) {
   using Unsigned = unsigned __int128;
   return static_cast<Lane>(Unsigned(whole(type, a)) * Unsigned(whole(type, b)) >> type.bits());
 }
 
-Lane rotate(Type type, Lane a, unsigned by) { return a << by | raw(type, a) >> ((type.bits() - by) % type.bits()); }
+Lane rotate(Type type, Lane a, unsigned by) {
+  return a << by | raw(type, a) >> ((type.bits() - by) % type.bits());
+}
 
 Lane fused(Type type, double a, double b, double c) {
   return from_real(type, type.scalar == Scalar::Float ? std::fmaf(a, b, c) : std::fma(a, b, c));
@@ -98,7 +104,8 @@ constexpr Operator kComparisons[] = {
 }  // namespace
 
 std::string Type::name() const {
-  static constexpr const char* kNames[] = {"char", "uchar", "short", "ushort", "int", "uint", "long", "ulong", "half", "float", "double"};
+  static constexpr const char* kNames[] = {"char", "uchar", "short", "ushort", "int",   "uint",
+                                           "long", "ulong", "half",  "float",  "double"};
   return kNames[static_cast<int>(scalar)] + (width > 1 ? std::to_string(width) : "");
 }
 
@@ -117,14 +124,16 @@ Lane from_real(Type type, long double real) {
 Lane convert(Lane lane, Type from, Type to) {
   if (to.is_real()) return from_real(to, number(from, lane));
   if (!from.is_real()) return wrap(to, lane);
-  return std::isnan(real(lane)) ? 0 : saturate(to, static_cast<Wide>(std::clamp(real(lane), -0x1p70, 0x1p70)));
+  return std::isnan(real(lane)) ? 0
+                                : saturate(to, static_cast<Wide>(std::clamp(real(lane), -0x1p70, 0x1p70)));
 }
 
 void store(Type type, const Value& value, char* bytes) {
   for (size_t k = 0; k < type.width; ++k) {
-    const uint64_t bits = type.scalar == Scalar::Half    ? Half(real(value[k])).bits
-                          : type.scalar == Scalar::Float ? std::bit_cast<uint32_t>(static_cast<float>(real(value[k])))
-                                                         : value[k];
+    const uint64_t bits = type.scalar == Scalar::Half ? Half(real(value[k])).bits
+                          : type.scalar == Scalar::Float
+                              ? std::bit_cast<uint32_t>(static_cast<float>(real(value[k])))
+                              : value[k];
     std::memcpy(bytes + k * type.lane().bytes(), &bits, type.lane().bytes());
   }
 }
@@ -136,7 +145,9 @@ Value load(Type type, const char* bytes) {
     std::memcpy(&bits, bytes + k * type.lane().bytes(), type.lane().bytes());
     switch (type.scalar) {
       case Scalar::Half: value[k] = from_real(type, cl_half_to_float(bits)); break;
-      case Scalar::Float: value[k] = from_real(type, std::bit_cast<float>(static_cast<uint32_t>(bits))); break;
+      case Scalar::Float:
+        value[k] = from_real(type, std::bit_cast<float>(static_cast<uint32_t>(bits)));
+        break;
       case Scalar::Double: value[k] = from_real(type, real(bits)); break;
       default: value[k] = wrap(type, bits);
     }

@@ -19,10 +19,14 @@ struct Type {
   bool operator==(const Type&) const = default;
   [[nodiscard]] bool is_real() const { return scalar >= Scalar::Half; }
   [[nodiscard]] bool is_signed() const { return !is_real() && static_cast<int>(scalar) % 2 == 0; }
-  [[nodiscard]] unsigned bits() const { return is_real() ? 16U << (static_cast<int>(scalar) - 8) : 8U << static_cast<int>(scalar) / 2; }
+  [[nodiscard]] unsigned bits() const {
+    return is_real() ? 16U << (static_cast<int>(scalar) - 8) : 8U << static_cast<int>(scalar) / 2;
+  }
   [[nodiscard]] size_t bytes() const { return bits() / 8 * (width == 3 ? 4 : width); }
   [[nodiscard]] Type lane() const { return {scalar}; }
-  [[nodiscard]] Type as_unsigned() const { return {static_cast<Scalar>(static_cast<int>(scalar) | 1), width}; }
+  [[nodiscard]] Type as_unsigned() const {
+    return {static_cast<Scalar>(static_cast<int>(scalar) + is_signed()), width};
+  }
   [[nodiscard]] std::string name() const;
 };
 
