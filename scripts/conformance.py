@@ -55,7 +55,11 @@ class Runner:
             flags = self.flags + (["--forms", forms.name] if self.wants_forms else [])
             done = subprocess.run(
                 ["timeout", str(TIMEOUT_SECONDS), self.programs / "cruller-sim", *flags, "--", *command],
-                env=self.environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace",
+                env=self.environment,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                errors="replace",
+                check=False,
             )
             self.forms.update(forms.read().splitlines())
         return {FAULT_STATUS: "fault", 124: "timeout"}.get(done.returncode, "crash"), done.stdout
@@ -70,16 +74,23 @@ class Runner:
         results: list[Result] = []
         while names:
             chosen = [name.removeprefix("utest@") for name in names]
-            unfinished, output = self.simulate(self.programs / "utest_run", "--platform", self.driver, *chosen)
+            unfinished, output = self.simulate(
+                self.programs / "utest_run", "--platform", self.driver, *chosen
+            )
             parts = re.split(rf"^({'|'.join(map(re.escape, chosen))})\(\)", output, flags=re.MULTILINE)
             for name, text in list(zip(parts[1::2], parts[2::2])) or [(chosen[0], output)]:
                 verdict = re.search(r"    \[(SUCCESS|FAILED|SKIPPED)\]", text)
-                results.append(Result(f"utest@{name}", UTEST_STATUSES[verdict[1]] if verdict else unfinished, text))
+                results.append(
+                    Result(f"utest@{name}", UTEST_STATUSES[verdict[1]] if verdict else unfinished, text)
+                )
             names = [name for name in names if all(name != result.name for result in results)]
         return results
 
     def list_utests(self) -> list[str]:
-        return [f"utest@{name}" for name in subprocess.check_output([self.programs / "utest_run", "-l"], text=True).split()]
+        return [
+            f"utest@{name}"
+            for name in subprocess.check_output([self.programs / "utest_run", "-l"], text=True).split()
+        ]
 
 
 def list_piglit_tests() -> dict[str, Path]:
@@ -88,7 +99,10 @@ def list_piglit_tests() -> dict[str, Path]:
         sys.exit("piglit is not installed: apt-get install piglit")
     with gzip.open(profile) as file:
         tests = ElementTree.parse(file).findall("Test[@type='cl_prog']")
-    return {test.attrib["name"].replace(" ", "_"): PIGLIT / ast.literal_eval(test[0].attrib["value"]) for test in tests}
+    return {
+        test.attrib["name"].replace(" ", "_"): PIGLIT / ast.literal_eval(test[0].attrib["value"])
+        for test in tests
+    }
 
 
 def read_expected(driver: str) -> list[tuple[str, str]]:
@@ -101,10 +115,18 @@ def read_expected(driver: str) -> list[tuple[str, str]]:
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("icd", help=f"cruller, a name in {VENDORS} (intel, rusticl), or an .icd file")
-    parser.add_argument("--match", default="", metavar="REGEX", help="only tests whose name holds it: ^utest, ^program")
+    parser.add_argument(
+        "--match", default="", metavar="REGEX", help="only tests whose name holds it: ^utest, ^program"
+    )
     parser.add_argument("--every", type=int, default=1, metavar="N", help="only every Nth test")
-    parser.add_argument("--unexpected", action="store_true", help="only tests whose last result was not as expected, or is missing")
-    parser.add_argument("--forms", type=Path, metavar="FILE", help="add the forms that the driver used to FILE")
+    parser.add_argument(
+        "--unexpected",
+        action="store_true",
+        help="only tests whose last result was not as expected, or is missing",
+    )
+    parser.add_argument(
+        "--forms", type=Path, metavar="FILE", help="add the forms that the driver used to FILE"
+    )
     parser.add_argument("--gpu", default="skl")
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--build", type=Path, default=ROOT / "build", metavar="FOLDER")
@@ -135,13 +157,18 @@ def main() -> int:
         return statuses.get(name) in expected.split("|")
 
     piglit_tests = list_piglit_tests()
-    names = [name for name in sorted(piglit_tests) + runner.list_utests() if re.search(options.match, name)][:: options.every]
+    names = [name for name in sorted(piglit_tests) + runner.list_utests() if re.search(options.match, name)][
+        :: options.every
+    ]
     if not names:
         sys.exit("No test matches.")
     due = [name for name in names if not (options.unexpected and as_expected(name))]
     utests = [name for name in due if name not in piglit_tests]
     jobs = [partial(runner.piglit, name, piglit_tests[name]) for name in due if name in piglit_tests]
-    jobs += [partial(runner.utests, utests[i : i + UTESTS_PER_PROCESS]) for i in range(0, len(utests), UTESTS_PER_PROCESS)]
+    jobs += [
+        partial(runner.utests, utests[i : i + UTESTS_PER_PROCESS])
+        for i in range(0, len(utests), UTESTS_PER_PROCESS)
+    ]
 
     with ThreadPoolExecutor(options.jobs) as pool:
         for results in pool.map(lambda job: job(), jobs):

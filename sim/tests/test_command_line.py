@@ -28,7 +28,9 @@ queue.finish()
 
 def sim(*words, env=None):
     inherited = {name: value for name, value in os.environ.items() if name != "OCL_ICD_VENDORS"}
-    return subprocess.run([SIM, *words], capture_output=True, text=True, timeout=60, env=inherited | (env or {}))
+    return subprocess.run(
+        [SIM, *words], capture_output=True, text=True, timeout=60, check=False, env=inherited | (env or {})
+    )
 
 
 @pytest.mark.parametrize(
@@ -58,7 +60,9 @@ def test_status_and_arguments_pass_through():
 
 def test_a_signal_reaches_the_command_and_nothing_is_left(tmp_path):
     command = [SIM, "sh", "-c", "echo; exec sleep 60"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | {"TMPDIR": str(tmp_path)}) as process:
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, env=os.environ | {"TMPDIR": str(tmp_path)}
+    ) as process:
         process.stdout.readline()
         process.terminate()
         assert process.wait(10) == 128 + signal.SIGTERM

@@ -98,13 +98,17 @@ def test_local_memory_and_barrier(gpu):
 
 def test_atomics(gpu):
     values = RNG.integers(0, 16, 4096, np.int32)
-    np.testing.assert_array_equal(gpu.run("histogram", values.size, [values], values[:16]), np.bincount(values))
+    np.testing.assert_array_equal(
+        gpu.run("histogram", values.size, [values], values[:16]), np.bincount(values)
+    )
 
 
 def test_private_memory(gpu):
     seeds = RNG.integers(0, 1000, 512, np.int32)
     inverse_of_7 = 43
-    np.testing.assert_array_equal(gpu.run("private_table", 512, [seeds], seeds), seeds + seeds * inverse_of_7 % 300)
+    np.testing.assert_array_equal(
+        gpu.run("private_table", 512, [seeds], seeds), seeds + seeds * inverse_of_7 % 300
+    )
 
 
 def reference_sample(texels, at, mode, linear):
@@ -115,7 +119,9 @@ def reference_sample(texels, at, mode, linear):
     total = np.zeros((len(at), 4))
     for corner in itertools.product(range(1 + linear), repeat=len(size)):
         index = low + corner
-        weight = np.prod(np.where(corner, point - low, 1 - (point - low)), axis=1) if linear else np.ones(len(at))
+        weight = (
+            np.prod(np.where(corner, point - low, 1 - (point - low)), axis=1) if linear else np.ones(len(at))
+        )
         if mode == "REPEAT":
             index %= size
         elif mode == "MIRRORED_REPEAT":
