@@ -77,7 +77,8 @@ unsigned room(O o) {
   if (o.is(Arf::Flag)) return number < 2 ? 4 : 0;
   if (number != 0) return 0;
   if (o.is(Arf::Address)) return kRegisterBytes;
-  if (o.is(Arf::State) || o.is(Arf::Timestamp)) return 16;
+  if (o.is(Arf::State)) return 16;
+  if (o.is(Arf::Timestamp)) return 20;  // The last dword is the pause counter.
   if (o.is(Arf::Control) || o.is(Arf::Notification)) return 12;
   return o.is(Arf::ChannelEnable) || o.is(Arf::Ip) ? 4 : 0;
 }
@@ -103,7 +104,9 @@ bool narrowing_is_misplaced(I i) {
   if (is_byte(i.dst) && is_raw_move(i)) return false;
   // Bytes and words may also take the second place in a channel.
   const unsigned slack = size_of(i.dst.type) <= 2 ? size_of(i.dst.type) : 0;
-  return destination_stride(i) != wide || (!i.dst.indirect && i.dst.offset % wide > slack);
+  // Intel's compiler also spreads bytes a dword apart when it computes in words.
+  const bool spread = is_byte(i.dst) && destination_stride(i) > wide;
+  return (destination_stride(i) != wide && !spread) || (!i.dst.indirect && i.dst.offset % wide > slack);
 }
 
 bool converts(I i, bool (*one)(O), bool (*other)(O)) {

@@ -43,7 +43,7 @@ struct alignas(64) Thread {
   uint32_t control[4];
   uint32_t state[4];
   uint32_t notifications[4];
-  uint32_t timestamp[4];
+  uint32_t timestamp[5];
   uint32_t ip;
 
   // Lane masks.
