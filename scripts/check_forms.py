@@ -43,7 +43,9 @@ def main() -> int:
     unknown = sorted(form for form in unseen if not any(pattern.fullmatch(form) for pattern in patterns))
     for form in unknown:
         print(f"no witness and no source: {form}")
-    print(f"{len(used)} forms: {len(used) - len(unseen)} witnessed, {len(unseen) - len(unknown)} cited, {len(unknown)} unknown")
+    print(
+        f"{len(used)} forms: {len(used) - len(unseen)} witnessed, {len(unseen) - len(unknown)} cited, {len(unknown)} unknown"
+    )
     return 1 if unknown else 0
 
 

@@ -46,7 +46,8 @@ class Runner:
         self.driver = icd.stem
         self.flags = ["--gpu", options.gpu] + (["--strict"] if self.driver == "cruller" else [])
         self.wants_forms = options.forms is not None
-        self.forms: set[str] = set()
+        known_forms = options.forms.read_text() if self.wants_forms and options.forms.exists() else ""
+        self.forms = set(known_forms.splitlines())
         self.environment = os.environ | {"OCL_ICD_VENDORS": str(icd.resolve()), "RUSTICL_ENABLE": "iris"}
 
     def simulate(self, *command: str | Path) -> tuple[str, str]:
@@ -178,10 +179,9 @@ def main() -> int:
                 if not as_expected(result.name):
                     print(f"unexpected: {result.status} {result.name}", flush=True)
             record.write_text(json.dumps(statuses, indent=0))
+            if options.forms:
+                options.forms.write_text("".join(f"{form}\n" for form in sorted(runner.forms.copy())))
 
-    if options.forms:
-        known = options.forms.read_text().splitlines() if options.forms.exists() else []
-        options.forms.write_text("".join(f"{form}\n" for form in sorted(runner.forms.union(known))))
     summarise({name: statuses[name] for name in names})
     unexpected = sum(not as_expected(name) for name in names)
     print(f"{unexpected} unexpected. Each test's output is in {logs}.")
