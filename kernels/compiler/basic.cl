@@ -1,12 +1,15 @@
-kernel void work_item(global uint* out) {
-  size_t row = (get_global_id(2) - get_global_offset(2)) * get_global_size(1) + get_global_id(1) - get_global_offset(1);
-  out += (row * get_global_size(0) + get_global_id(0) - get_global_offset(0)) * 32;
-  // The last dimension is beyond any range's.
-  for (uint d = 0; d < 4; ++d, out += 8) {
-    vstore8((uint8)(get_work_dim(), get_global_size(d), get_global_id(d), get_local_size(d), get_local_id(d),
-                    get_num_groups(d), get_group_id(d), get_global_offset(d)), 0, out);
-  }
+uint8 queries(uint d) {
+  return (uint8)(get_work_dim(), get_global_size(d), get_global_id(d), get_local_size(d), get_local_id(d),
+                 get_num_groups(d), get_group_id(d), get_global_offset(d));
 }
+
+kernel void work_item(global uint8* out) {
+  size_t index = 0;
+  for (int d = 2; d >= 0; --d) index = index * get_global_size(d) + get_global_id(d) - get_global_offset(d);
+  for (uint d = 0; d < 3; ++d) out[3 * index + d] = queries(d);
+}
+
+kernel void work_item_beyond(global uint8* out, uint d) { *out = queries(d); }
 
 kernel void scalar_arguments(global long* out, char a, ulong b, uchar c, short d, float e, ushort f, int g, long h) {
   vstore8((long8)(a, b, c, d, (long)e, f, g, h), 0, out);

@@ -21,22 +21,29 @@ UTEST(compiler_work_item_functions) {
   const Range launches[][3] = {
       {12, 4, {}}, {{6, 10}, {3, 5}, {7, 100}}, {{4, 9, 16}, {2, 3, 4}, {1, 2, 70000}}};
   for (const auto& launch : launches) {
-    const Buffer<cl_uint> output(32 * launch[0].count());
+    const Buffer<cl_uint> output(24 * launch[0].count());
     const Kernel kernel(kFile, "work_item");
     kernel.set({output});
     kernel.enqueue(launch[0], launch[1], launch[2]);
     expect_each(output.read(), [&](size_t i) {
       const auto& [global, group, offset] = launch;
-      const size_t d = i / 8 % 4;
+      const size_t d = i / 8 % 3;
       if (d >= global.dimensions) return std::array<size_t, 8>{global.dimensions, 1, 0, 1, 0, 1, 0, 0}[i % 8];
       const size_t strides[] = {1, global.size[0], global.size[0] * global.size[1]};
-      const size_t id = i / 32 / strides[d] % global.size[d];
+      const size_t id = i / 24 / strides[d] % global.size[d];
       const size_t first = offset.dimensions ? offset.size[d] : 0;
       const size_t size = group.size[d];
       return std::array<size_t, 8>{global.dimensions, global.size[d],        first + id, size,
                                    id % size,         global.size[d] / size, id / size,  first}[i % 8];
     });
   }
+}
+
+UTEST(compiler_work_item_functions_beyond_three_dimensions) {
+  require(device().is_cruller, "the specification's values, which PoCL and Intel's driver do not give");
+  const Buffer<cl_uint> output(8);
+  Kernel(kFile, "work_item_beyond").run(1, 1, {output, cl_uint{3}});
+  expect_equal(output.read(), {1, 1, 0, 1, 0, 1, 0, 0});
 }
 
 UTEST(compiler_scalar_arguments) {
