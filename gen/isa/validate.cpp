@@ -78,7 +78,7 @@ unsigned room(O o) {
   if (number != 0) return 0;
   if (o.is(Arf::Address)) return kRegisterBytes;
   if (o.is(Arf::State)) return 16;
-  if (o.is(Arf::Timestamp)) return 20;  // The last dword is the pause counter.
+  if (o.is(Arf::Timestamp)) return 20;  // tm0.4 is the pause counter
   if (o.is(Arf::Control) || o.is(Arf::Notification)) return 12;
   return o.is(Arf::ChannelEnable) || o.is(Arf::Ip) ? 4 : 0;
 }
@@ -98,15 +98,17 @@ bool row_crosses_registers(I i, O o) {
   return false;
 }
 
+bool narrows(I i) {
+  return is_align1_alu(i) && i.exec_size > 1 && size_of(execution_type(i)) > size_of(i.dst.type) &&
+         !is_mixed_float(i) && !is_raw_move(i);
+}
+
 bool narrowing_is_misplaced(I i) {
+  if (!narrows(i)) return false;
   const unsigned wide = size_of(execution_type(i));
-  if (!is_align1_alu(i) || i.exec_size == 1 || wide <= size_of(i.dst.type) || is_mixed_float(i)) return false;
-  if (is_byte(i.dst) && is_raw_move(i)) return false;
   // Bytes and words may also take the second place in a channel.
   const unsigned slack = size_of(i.dst.type) <= 2 ? size_of(i.dst.type) : 0;
-  // Intel's compiler also spreads bytes a dword apart when it computes in words.
-  const bool spread = is_byte(i.dst) && destination_stride(i) > wide;
-  return (destination_stride(i) != wide && !spread) || (!i.dst.indirect && i.dst.offset % wide > slack);
+  return destination_stride(i) < wide || (!i.dst.indirect && i.dst.offset % wide > slack);
 }
 
 bool converts(I i, bool (*one)(O), bool (*other)(O)) {
@@ -358,6 +360,9 @@ constexpr InstructionRule kRules[] = {
     {"narrow-destination",
      "A destination narrower than the execution type has that type's stride and alignment.", kRegions,
      narrowing_is_misplaced},
+    {"sparse-narrow-destination",
+     "A destination narrower than the execution type has no wider stride than that type.", kRegions,
+     [](I i) { return narrows(i) && destination_stride(i) > size_of(execution_type(i)); }, /*advisory=*/true},
     {"mixed-float-width",
      "Arithmetic that mixes F and HF has at most 8 channels, unless it writes HF with a stride.", kMesa,
      mixed_float_is_too_wide},

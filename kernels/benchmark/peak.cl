@@ -1,7 +1,8 @@
 // Arithmetic alone: four chains of multiply-adds, which each iteration advances 32 times.
 #define TWICE(S) S S
 #define ADVANCE(STEP) TWICE(TWICE(TWICE(TWICE(TWICE(STEP(a, b) STEP(b, c) STEP(c, d) STEP(d, a))))))
-#define FLOAT_STEP(x, other) x = mad(x, scale, offset);
+// Intel's compiler splits a mad() of uniform halves in two, but not an fma().
+#define FLOAT_STEP(x, other) x = fma(x, scale, offset);
 // Integer steps with constant factors could be merged into one, so each chain multiplies by another.
 #define INTEGER_STEP(x, other) x = x * other + offset;
 

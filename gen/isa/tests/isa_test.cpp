@@ -193,6 +193,7 @@ TEST(Validation, EachRuleCatchesItsExample) {
       {"64-bit-conversion", parse("mov (8) r2.0<1>:q r3.0<8;8,1>:b")},
       {"half-integer-conversion", parse("mov (8) r2.0<1>:hf r3.0<8;8,1>:w")},
       {"narrow-destination", parse("mov (8) r2.0<1>:w r3.0<8;8,1>:d")},
+      {"sparse-narrow-destination", parse("mov (8) r2.0<4>:b r3.0<8;8,1>:w")},
       {"mixed-float-width", parse("add (16) r2.0<1>:f r4.0<8;8,1>:f r6.0<8;8,1>:hf")},
       {"packed-half-destination", parse("mov (16) r2.0<1>:hf r4.0<8;8,1>:f")},
       {"vector-immediate", parse("mov (8) r2.1<1>:w 0x76543210:v")},
