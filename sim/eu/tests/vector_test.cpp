@@ -203,7 +203,8 @@ TEST(MathUnit, SpecialValuesAreTheManuals) {
                                                                  {Cos, 0, 0, 1},
                                                                  {Pow, 0, 0, NAN},
                                                                  {Pow, -2, 3, 8},
-                                                                 {Divide, INFINITY, INFINITY, NAN}};
+                                                                 {Divide, INFINITY, INFINITY, NAN},
+                                                                 {Divide, 0x1p-140F, 0x1p-141F, 2}};
   for (const auto& [function, a, b, expected] : cases) {
     const float result = vector::sse2::math(function, a, b);
     EXPECT_TRUE(std::isnan(expected) ? std::isnan(result)

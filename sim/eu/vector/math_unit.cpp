@@ -13,6 +13,8 @@ using gen::MathFunction;
 // A relative error of kUlp is at most one unit in the last place. Rounding adds half of one.
 constexpr double kUlp = 0x1p-24;
 constexpr double kReciprocalError = 0.5 * kUlp;
+// The manual gives no figure. Intel's compiler uses the function for OpenCL's division, over the whole range.
+constexpr double kDivisionError = 2 * kUlp;
 constexpr double kExponentialError = 2.5 * kUlp;
 constexpr double kLogarithmError = 0x1p-21 - kUlp;
 constexpr double kSineError = 0.0008 - kUlp;
@@ -109,7 +111,8 @@ struct Functions {
         return convert<float>((1 + noise(a) * kExponentialError) / root(convert<double>(a)));
       case MathFunction::Sin: return sine(a, 0);
       case MathFunction::Cos: return sine(a, 1);
-      case MathFunction::Divide: return a * inverse(b);
+      case MathFunction::Divide:
+        return convert<float>(convert<double>(a) / convert<double>(b) * (1 + noise(b) * kDivisionError));
       default: return exponential(b * convert<float>(log2(absolute(convert<double>(a)))));
     }
   }
