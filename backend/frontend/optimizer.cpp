@@ -38,6 +38,11 @@ llvm::SimplifyCFGPass simplify_branches() {
   return {llvm::SimplifyCFGOptions().convertSwitchRangeToICmp(true)};
 }
 
+llvm::LoopUnrollPass unroll_to_upper_bounds() {
+  return llvm::LoopUnrollPass(
+      llvm::LoopUnrollOptions().setPartial(false).setRuntime(false).setPeeling(false));
+}
+
 template <typename Pass>
 auto on_loops(Pass pass, bool uses_memory_ssa = false) {
   return llvm::createFunctionToLoopPassAdaptor(std::move(pass), uses_memory_ssa);
@@ -121,6 +126,8 @@ void Optimizer::optimize(llvm::Function& kernel) {
     run(simplify_branches());
   }
   run(promote());
+  // What keeps an array in memory now is often a short loop that may end early.
+  if (!collect<llvm::AllocaInst>(kernel).empty() && run(unroll_to_upper_bounds())) run(promote());
   run(llvm::InferAddressSpacesPass(kGeneric));
   run(llvm::EarlyCSEPass(/*UseMemorySSA=*/true));
   run(combine());

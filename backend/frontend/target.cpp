@@ -13,6 +13,7 @@ namespace {
 constexpr unsigned kUnrolledSize = 200;
 // Unrolling a loop that indexes a private array can move the array from memory into registers.
 constexpr unsigned kUnrolledSizeForArrays = 4000;
+constexpr unsigned kMaxUnrolledBound = 16;  // Rounds of such a loop, if it may end sooner.
 constexpr uint64_t kMaxArrayBytesInRegisters = 512;
 
 bool indexes_small_private_array(const llvm::Loop& loop) {
@@ -44,7 +45,11 @@ class Costs final : public llvm::TargetTransformInfoImplCRTPBase<Costs> {
   void getUnrollingPreferences(llvm::Loop* loop, llvm::ScalarEvolution& /*evolution*/,
                                llvm::TargetTransformInfo::UnrollingPreferences& preferences,
                                llvm::OptimizationRemarkEmitter* /*remarks*/) const override {
-    preferences.Threshold = indexes_small_private_array(*loop) ? kUnrolledSizeForArrays : kUnrolledSize;
+    const bool frees_array = indexes_small_private_array(*loop);
+    preferences.Threshold = frees_array ? kUnrolledSizeForArrays : kUnrolledSize;
+    preferences.UpperBound = frees_array;
+    preferences.MaxUpperBound = kMaxUnrolledBound;
+    preferences.DefaultUnrollRuntimeCount = 1;
     preferences.MaxPercentThresholdBoost = 100;
     preferences.MaxIterationsCountToAnalyze = 0;
   }

@@ -89,6 +89,27 @@ TEST(Frontend, ArraysThatAreNeverLiveTogetherShareMemory) {
   EXPECT_EQ(program.kernels.at(0).private_bytes, 4000);
 }
 
+TEST(Frontend, SmallArraysStayInRegisters) {
+  for (const char* body :
+       {"int a[4] = {d[1], d[2], d[3], d[4]}; a[d[5]] += 7; *d = a[d[6]];",
+        "int a[60]; for (int i = 0; i < 60; ++i) a[i] = d[i]; for (int i = 0; i < 60; ++i) d[i] = a[59 - i];",
+        "int a[40]; for (int i = 0; i < 40; ++i) a[i] = d[i]; for (int i = 0; i < 10 && i < *d; ++i) d[i + "
+        "1] = a[4 * i];"}) {
+    EXPECT_THAT(ir_of(fmt::format("kernel void k(global int* d) {{ {} }}", body)), Not(HasSubstr("private")))
+        << body;
+  }
+}
+
+TEST(Frontend, RestrictDoesNotCarryAValueAcrossABarrier) {
+  EXPECT_THAT(ir_of(R"(kernel void k(global int* d, local int* restrict l) {
+                         if (get_local_id(0) == 0) *l = 1;
+                         d[0] = l[1];
+                         barrier(CLK_LOCAL_MEM_FENCE);
+                         d[1] = l[1];
+                       })"),
+              testing::ContainsRegex("barrier.*load"));
+}
+
 TEST(Frontend, SignaturesDescribeTheSource) {
   const frontend::Program program = program_of(R"(
     __attribute__((reqd_work_group_size(2, 3, 4), vec_type_hint(uint4), intel_reqd_sub_group_size(8)))
