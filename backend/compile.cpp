@@ -11,6 +11,14 @@
 namespace cruller {
 namespace {
 
+void print_ir(const std::vector<ir::Function>& kernels, std::string& text) {
+  for (const ir::Function& kernel : kernels) {
+    text += ir::print(kernel) + "\n";
+    if (const std::string fault = ir::validate(kernel); !fault.empty())
+      throw CompileError("internal error: " + fault);
+  }
+}
+
 void build(CompileRequest& request, Stage last, frontend::Report& report, CompileReply& reply) {
   const gen::Device* device = gen::find_device(request.pci_id);
   if (device == nullptr)
@@ -21,21 +29,11 @@ void build(CompileRequest& request, Stage last, frontend::Report& report, Compil
   frontend::Program program = frontend::translate(request.units, last == Stage::Llvm, report);
   reply.dump = std::move(program.llvm_text);
   if (last == Stage::Llvm) return;
+  if (last == Stage::Ir) return print_ir(program.kernels, reply.dump);
 
-  for (ir::Function& function : program.kernels) {
-    if (last == Stage::Ir) {
-      reply.dump += ir::print(function) + "\n";
-      const std::string fault = ir::validate(function);
-      if (!fault.empty()) throw CompileError("internal error: " + fault);
-      continue;
-    }
-#ifdef CRULLER_HAS_CODEGEN
-    const auto options = codegen::Options::from_debug_words(request.debug);
-    program.executable.kernels.push_back(
-        codegen::generate(std::move(function), *device, options, reply.dump));
-#else
-    throw CompileError("error: this build has no code generator");
-#endif
+  const auto options = codegen::Options::from_debug_words(request.debug);
+  for (ir::Function& kernel : program.kernels) {
+    program.executable.kernels.push_back(codegen::generate(std::move(kernel), *device, options, reply.dump));
   }
   reply.executable = std::move(program.executable);
 }
