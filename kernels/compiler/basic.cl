@@ -68,7 +68,7 @@ kernel void all_local_memory(global uint* out, local uint* words, uint count) {
 }
 
 kernel void swizzles(global const int16* in, global int16* out) {
-  size_t i = get_global_id(0);
+  uint i = get_global_id(0);
   int16 v = in[i];
   int4 a = v.s37bf;
   a.wx = a.xw;
@@ -86,6 +86,11 @@ kernel void reinterpret(global const uint2* in, global uint* out) {
   uchar8 bytes = as_uchar8(in[i]);
   ulong reversed = as_ulong(bytes.s76543210);
   vstore4((uint4)(as_uint2(reversed), as_uint(as_ushort4(in[i]).s30), as_uint(as_float(bytes.odd))), i, out);
+}
+
+kernel void choose(global const float2* in, global float4* out) {
+  float a = in[get_global_id(0)].x, b = in[get_global_id(0)].y;
+  out[get_global_id(0)] = (float4)(a < b ? a : b, a >= b ? a : b, a > b ? b : a, a <= b ? b : a);
 }
 
 kernel void callee(global int* out, int amount) { out[get_global_id(0)] += amount; }

@@ -32,7 +32,7 @@ void expect_failure(const std::string& source, std::initializer_list<const char*
   expect_working_compiler();
 }
 
-// The standard leaves these undefined, and other drivers crash on some.
+// Other drivers give other error codes for these, or crash.
 void require_diagnosis() { require(device().is_cruller, "Cruller's promise to diagnose this"); }
 
 }  // namespace
@@ -49,10 +49,12 @@ UTEST(compiler_warning_as_error) {
 }
 
 UTEST(compiler_undefined_function) {
+  require_diagnosis();
   expect_failure("int absent(int);\nkernel void k(global int* p) {\n  *p = absent(*p);\n}\n", {"absent"});
 }
 
 UTEST(compiler_unknown_option) {
+  require_diagnosis();
   EXPECT_EQ(try_build("kernel void k() {}", "-cl-no-such-option").status, CL_INVALID_BUILD_OPTIONS);
 }
 

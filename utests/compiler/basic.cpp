@@ -1,5 +1,7 @@
 // Work-item functions, arguments, vector syntax, attributes and program-scope variables.
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <numeric>
 
 #include "utests/harness/utest.hpp"
@@ -129,6 +131,20 @@ UTEST(compiler_reinterpret_vectors) {
   Kernel(kFile, "reinterpret").run(40, {}, {Buffer(input), output});
   constexpr size_t kSources[] = {7, 6, 5, 4, 3, 2, 1, 0, 6, 7, 0, 1, 1, 3, 5, 7};
   expect_each(output.read(), [&](size_t i) { return input[i / 16 * 8 + kSources[i % 16]]; });
+}
+
+// The hardware's minimum and maximum drop a NaN, which these selections must not.
+UTEST(compiler_selection_keeps_nan) {
+  require(device().is_cruller, "exact selections, which Intel's driver does not give");
+  const std::vector<float> input = {1, NAN, NAN, 1, 0.0F, -0.0F, -0.0F, 0.0F, 2, 3};
+  const Buffer<cl_uint> output(2 * input.size());
+  Kernel(kFile, "choose").run(input.size() / 2, {}, {Buffer(input), output});
+  expect_each(output.read(), [&](size_t i) {
+    const float a = input[i / 4 * 2];
+    const float b = input[i / 4 * 2 + 1];
+    return std::bit_cast<cl_uint>(
+        std::array{a < b ? a : b, a >= b ? a : b, a > b ? b : a, a <= b ? b : a}[i % 4]);
+  });
 }
 
 UTEST(compiler_kernel_calls_kernel) {

@@ -22,10 +22,10 @@ size_t stride(size_t width) { return width == 3 ? 4 : width; }
 
 double half_ulp(double value) { return std::max(kLeastHalf, std::ldexp(1.0, std::ilogb(value) - 10)); }
 
-void check_length(double largest) {
+void check_length(double largest, double least) {
   Random random;
   for (const size_t width : {1, 2, 3, 4}) {
-    const auto input = random.values<Half>(kItems * stride(width), -largest, largest);
+    const auto input = random.values<Half>(kItems * stride(width), least, largest);
     const Buffer<Half> output(kItems);
     half_kernel(fmt::format("length_{}", width)).run(kItems, {}, {Buffer(input), output});
     const std::vector<Half> results = output.read();
@@ -65,11 +65,12 @@ UTEST(compiler_half_dot) {
 }
 
 UTEST(compiler_half_length) {
-  check_length(100);
-  check_length(32000);  // The squares overflow half; the length does not.
+  check_length(100, -100);
+  check_length(32000, -32000);  // The squares overflow half; the length does not.
 }
 
-UTEST(compiler_half_length_of_tiny_vectors) { check_length(1e-4); }
+// The squares are below the least half.
+UTEST(compiler_half_length_of_tiny_vectors) { check_length(1e-4, 0.7e-4); }
 
 UTEST(compiler_half_widen) {
   std::vector<Half> every(1 << 16);
