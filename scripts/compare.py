@@ -104,7 +104,9 @@ def main() -> None:
     modes = parser.add_subparsers(dest="mode", required=True)
     simulators = modes.add_parser("simulators")
     simulators.add_argument("--match", default=MIXED_KERNELS, metavar="REGEX", help="which benchmarks")
-    simulators.add_argument("--driver", choices=DRIVERS, default="cruller", help="the driver on the virtual GPU")
+    simulators.add_argument(
+        "--driver", choices=DRIVERS, default="cruller", help="the driver on the virtual GPU"
+    )
     intel = modes.add_parser("intel")
     intel.add_argument("--match", default="workload", metavar="REGEX", help="which benchmarks")
     intel.add_argument("--chart", type=Path, metavar="FILE.svg", help="also draw the ratios, with Matplotlib")

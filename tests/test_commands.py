@@ -59,7 +59,12 @@ def test_lists():
 @pytest.mark.parametrize("program", [UTEST_RUN, BENCHMARK_RUN])
 @pytest.mark.parametrize(
     "words, hint",
-    [(["nothing"], "nothing"), (["-j", "0"], "number"), (["--what"], "--help"), (["--platform", "none"], "none")],
+    [
+        (["nothing"], "nothing"),
+        (["-j", "0"], "number"),
+        (["--what"], "--help"),
+        (["--platform", "none"], "none"),
+    ],
 )
 def test_bad_words_are_explained(program, words, hint):
     assert hint in run(program, *words, status=2).stderr
@@ -74,9 +79,13 @@ def test_another_platform_may_skip():
 
 def test_benchmark_run_prints_beignets_line_and_writes_json(tmp_path):
     report = tmp_path / "report.json"
-    output = run(*SIMULATED, BENCHMARK_RUN, "-c", "benchmark_copy_buffer_uchar", f"--benchmark_out={report}").stdout
+    output = run(
+        *SIMULATED, BENCHMARK_RUN, "-c", "benchmark_copy_buffer_uchar", f"--benchmark_out={report}"
+    ).stdout
     assert re.search(r"^Device: .*Intel.*simulator", output, re.MULTILINE)
-    (rate,) = re.findall(r"^benchmark_copy_buffer_uchar\(\)    \[Result: (\d+\.\d{3}) GB/S\]", output, re.MULTILINE)
+    (rate,) = re.findall(
+        r"^benchmark_copy_buffer_uchar\(\)    \[Result: (\d+\.\d{3}) GB/S\]", output, re.MULTILINE
+    )
     (entry,) = json.loads(report.read_text())["benchmarks"]
     assert entry["time_unit"] == "ns"
     assert float(rate) == pytest.approx(2 * 1920 * 1080 * 4 / entry["real_time"], abs=0.001)
@@ -96,16 +105,26 @@ def test_cruller_info_and_clinfo_describe_the_device():
     assert not re.search(r"<.*error -?\d+>", output)
 
 
-@pytest.mark.parametrize(
-    "form, text", [("llvm", "define "), ("ir", "vector_add"), ("asm", "send")]
-)
+@pytest.mark.parametrize("form, text", [("llvm", "define "), ("ir", "vector_add"), ("asm", "send")])
 def test_cruller_cc_prints(form, text):
-    assert text in run(BIN / "cruller-cc", "--gpu", "skl", ROOT / "kernels/vector_add.cl", f"--emit={form}").stdout
+    assert (
+        text
+        in run(BIN / "cruller-cc", "--gpu", "skl", ROOT / "kernels/vector_add.cl", f"--emit={form}").stdout
+    )
 
 
 def test_cruller_cc_writes_files(tmp_path):
     source = ROOT / "kernels/vector_add.cl"
-    result = run(BIN / "cruller-cc", source, "--options", "-D vector_add=other", "--emit=isa", "-o", tmp_path, "--stats")
+    result = run(
+        BIN / "cruller-cc",
+        source,
+        "--options",
+        "-D vector_add=other",
+        "--emit=isa",
+        "-o",
+        tmp_path,
+        "--stats",
+    )
     assert [re.sub(r"\d+", "N", path.name) for path in tmp_path.iterdir()] == ["other.simdN.isa"]
     assert "other" in result.stdout
     run(BIN / "cruller-cc", source, "-o", tmp_path / "program")
@@ -147,5 +166,7 @@ def test_example_edges(tmp_path):
     assert (picture[128, 256], picture[0, 0]) == (255, 8)
     p = np.pad(picture, 1, "edge")
     across, down = p[:, 2:] - p[:, :-2], p[2:] - p[:-2]
-    slope = np.hypot(across[:-2] + 2 * across[1:-1] + across[2:], down[:, :-2] + 2 * down[:, 1:-1] + down[:, 2:])
+    slope = np.hypot(
+        across[:-2] + 2 * across[1:-1] + across[2:], down[:, :-2] + 2 * down[:, 1:-1] + down[:, 2:]
+    )
     np.testing.assert_allclose(edges, np.minimum(slope, 255), atol=0.6)

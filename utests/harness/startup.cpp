@@ -107,7 +107,7 @@ cl_device_id find_device(const std::string& platform, const std::vector<std::str
     cl_device_id id = nullptr;
     if (clGetDeviceIDs(candidate, CL_DEVICE_TYPE_ALL, 1, &id, nullptr) == CL_SUCCESS) return id;
   }
-  if (strcasecmp(platform.c_str(), kCrullerPlatform.data()) == 0) {
+  if (strcasecmp(platform.c_str(), kCrullerPlatform) == 0) {
     // The loader reads its list of drivers once, so each change takes a new process.
     const std::string library = tree_path(CRULLER_PRIVATE_LIBDIR "/libcruller.so");
     const char* vendors = std::getenv("OCL_ICD_VENDORS");

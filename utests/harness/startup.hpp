@@ -10,7 +10,7 @@
 
 namespace cruller::harness {
 
-inline constexpr std::string_view kCrullerPlatform = "Cruller";
+inline constexpr const char* kCrullerPlatform = "Cruller";
 
 // A path relative to the root of the build or install tree that holds this program.
 std::string tree_path(std::string_view relative);
