@@ -292,8 +292,12 @@ constexpr InstructionRule kRules[] = {
      kMesa, ternary_types_differ},
     {"element-alignment", "An operand is aligned to its type.", "IVB PRM vol. 4 part 3, 3.3.5",
      [](I i) { return any_operand(i, [](O o) { return o.offset % size_of(o.type) != 0; }); }},
-    {"operand-width", "The execution size times the widest type is at most 64 bytes.", kRegions,
-     [](I i) { return any_operand(i, [&](O o) { return i.exec_size * size_of(o.type) > 64; }); }},
+    {"operand-width", "The execution size times the widest type is at most 64 bytes, except for smov.",
+     kRegions,
+     [](I i) {
+       return i.opcode != Opcode::Smov &&
+              any_operand(i, [&](O o) { return i.exec_size * size_of(o.type) > 64; });
+     }},
     {"region-width", "A region's width is at most the execution size.", kRegions,
      [](I i) { return any_region(i, [&](Region r) { return r.width > i.exec_size; }); }},
     {"region-one-row",

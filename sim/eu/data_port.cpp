@@ -1,18 +1,13 @@
 // Untyped, scattered, block, scratch and atomic messages.
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <atomic>
-#include <bit>
-#include <cmath>
-
+#include "sim/eu/atomics.hpp"
 #include "sim/eu/send.hpp"
 #include "sim/eu/worker.hpp"
 
 namespace cruller::sim::eu {
 namespace {
 
-using gen::AtomicOperation;
 using gen::kRegisterBytes;
 using enum gen::MessageKind;
 
@@ -25,56 +20,10 @@ constexpr unsigned kOwordBytes = 16;
 constexpr uint32_t kBasePointerMask = ~0x3FFU;
 
 template <class T>
-T atomic_result(AtomicOperation operation, T old, T a, T b) {
-  using enum AtomicOperation;
-  using Signed = std::make_signed_t<T>;
-  const auto real = [](T bits) { return std::bit_cast<float>(uint32_t(bits)); };
-  switch (operation) {
-    case And: return old & a;
-    case Or: return old | a;
-    case Xor: return old ^ a;
-    case Move: return a;
-    case Increment: return old + 1;
-    case Decrement:
-    case PreDecrement: return old - 1;
-    case Add: return old + a;
-    case Subtract: return old - a;
-    case ReverseSubtract: return a - old;
-    case SignedMax: return std::max(Signed(old), Signed(a));
-    case SignedMin: return std::min(Signed(old), Signed(a));
-    case UnsignedMax: return std::max(old, a);
-    case UnsignedMin: return std::min(old, a);
-    case FloatMax: return std::bit_cast<uint32_t>(std::fmax(real(old), real(a)));
-    case FloatMin: return std::bit_cast<uint32_t>(std::fmin(real(old), real(a)));
-    case FloatCompareWrite: return real(old) == real(a) ? b : old;
-    default: return old == a ? b : old;
-  }
-}
-
-template <class T>
 void apply_atomic_of(const Transaction& transaction, unsigned lane, uint8_t* target) {
-  const gen::Message& message = transaction.message;
-  const uint8_t* operand = transaction.data + lane * sizeof(T);
-  const T a = load<T>(operand);
-  const T b = load<T>(operand + message.simd * sizeof(T));
-  T old = 0;
-  if (target != nullptr && message.surface == gen::kSurfaceSlm) {
-    // A group's threads share one core.
-    old = load<T>(target);
-    store(target, atomic_result(message.atomic, old, a, b));
-  } else if (target != nullptr) {
-    const std::atomic_ref<T> shared(*reinterpret_cast<T*>(target));
-    old = shared.load(std::memory_order_relaxed);
-    while (!shared.compare_exchange_weak(old, atomic_result(message.atomic, old, a, b))) {
-    }
-  }
-  if (message.returns)
-    store(transaction.response + lane * sizeof(T),
-          T(old - (message.atomic == AtomicOperation::PreDecrement ? 1 : 0)));
-}
-
-bool is_wide(const gen::Message& message) {
-  return message.wide || message.atomic == AtomicOperation::CompareWrite8Bytes;
+  const T old =
+      target != nullptr ? run_atomic<T>(transaction.message, target, transaction.data + lane * sizeof(T)) : 0;
+  if (transaction.message.returns) store(transaction.response + lane * sizeof(T), old);
 }
 
 class BufferAccess {
@@ -171,7 +120,7 @@ class BufferAccess {
       case QwordRead:
       case QwordWrite: move_elements<uint64_t>(lane, address, low_lanes(message_.count)); break;
       default: {
-        const unsigned size = is_wide(message_) ? 8 : 4;
+        const unsigned size = is_wide_atomic(message_) ? 8 : 4;
         apply_atomic(transaction_, lane, locate(aligned(address, size), size));
       }
     }
@@ -243,7 +192,7 @@ class BufferAccess {
 }  // namespace
 
 void apply_atomic(const Transaction& transaction, unsigned lane, uint8_t* target) {
-  if (is_wide(transaction.message)) return apply_atomic_of<uint64_t>(transaction, lane, target);
+  if (is_wide_atomic(transaction.message)) return apply_atomic_of<uint64_t>(transaction, lane, target);
   apply_atomic_of<uint32_t>(transaction, lane, target);
 }
 

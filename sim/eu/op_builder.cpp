@@ -317,6 +317,7 @@ void OpBuilder::access(const gen::Message& message) {
   Op& op = ops_.emplace_back(masked(run));
   op.lanes &= low_lanes(message.simd);
   op.immediate = step_.window;
+  op.src[2] = message.channels;
   op.dst = instruction_.dst.byte_address();
   op.src[0] = instruction_.src[0].byte_address();
   op.src[1] = split ? instruction_.src[1].byte_address() : op.src[0] + lengths.address * gen::kRegisterBytes;

@@ -43,7 +43,7 @@ void find_element_offsets(Step& step) {
   }
 }
 
-std::vector<uint8_t> readable_registers(std::span<const Step> steps) {
+std::vector<ByteRange> readable_registers(std::span<const Step> steps) {
   std::bitset<gen::kRegisterCount> readable;
   const auto add = [&](const gen::Operand& operand, unsigned count) {
     if (operand.indirect) readable.set();
@@ -64,11 +64,16 @@ std::vector<uint8_t> readable_registers(std::span<const Step> steps) {
       add(instruction.src[i], instruction.opcode == Opcode::Pln ? 4 : last / gen::kRegisterBytes + 1);
     }
   }
-  std::vector<uint8_t> registers;
-  for (unsigned i = 0; i < gen::kRegisterCount; ++i) {
-    if (readable[i]) registers.push_back(i);
+  // Small gaps cost less to fill than to skip.
+  constexpr unsigned kSmallGap = 8 * gen::kRegisterBytes;
+  std::vector<ByteRange> ranges;
+  for (unsigned reg = 1; reg < gen::kRegisterCount; ++reg) {
+    if (!readable[reg]) continue;
+    const unsigned start = reg * gen::kRegisterBytes;
+    if (ranges.empty() || ranges.back().end + kSmallGap < start) ranges.push_back({start, start});
+    ranges.back().end = start + gen::kRegisterBytes;
   }
-  return registers;
+  return ranges;
 }
 
 }  // namespace

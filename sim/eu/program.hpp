@@ -49,6 +49,11 @@ struct Translation {
   bool operator==(const Translation&) const = default;
 };
 
+struct ByteRange {
+  unsigned begin;
+  unsigned end;
+};
+
 class Program {
  public:
   // `code` runs from the kernel's first instruction to the end of the object that holds it.
@@ -72,7 +77,7 @@ class Program {
   unsigned windows() const { return windows_; }
   bool has_loops() const { return has_loops_; }
   // The general registers that the kernel can read.
-  std::span<const uint8_t> registers() const { return registers_; }
+  std::span<const ByteRange> registers() const { return registers_; }
 
  private:
   void decode(std::span<const uint8_t> code);
@@ -85,7 +90,7 @@ class Program {
   std::vector<uint8_t> code_;
   std::vector<Step> steps_;  // the last one is only the fault of running off the end
   std::vector<Op> ops_;
-  std::vector<uint8_t> registers_;
+  std::vector<ByteRange> registers_;
   uint32_t denormal_modes_ = 0;  // the bits of cr0 that matter to the kernel's types
   unsigned meeting_points_ = 0;
   unsigned windows_ = 0;

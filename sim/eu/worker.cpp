@@ -48,14 +48,30 @@ alignas(64) constexpr auto kGarbage = [] {
 
 Worker::Worker(const Job& job, unsigned number)
     : job_(job),
-      number_(number),
       traced_(job.program.translation().traced),
       slm_(job.dispatch.slm_bytes),
       memory_(job.dispatch, job.environment, slm_),
       windows_(job.program.windows()),
       logged_(job.options.log_forms ? job.program.steps().size() : 0),
       slots_(job.dispatch.threads_per_group),
-      order_(slots_.size()) {}
+      order_(slots_.size()) {
+  const Dispatch& d = job.dispatch;
+  const Topology& topology = d.topology;
+  for (unsigned index = 0; index < slots_.size(); ++index) {
+    // Counting down from the last hardware thread shows up a scratch or private area that is too small.
+    const unsigned id = topology.subslices * topology.eus_per_subslice * topology.threads_per_eu - 1 -
+                        (number * slots_.size() + index);
+    const unsigned eu = id / topology.threads_per_eu;
+    seats_.push_back(
+        {.id = id,
+         .place = id % topology.threads_per_eu | eu % topology.eus_per_subslice << 8 |
+                  eu / topology.eus_per_subslice << 12,
+         .scratch_pointer = uint32_t(d.scratch_offset + uint64_t{id} * d.scratch_bytes_per_thread),
+         .lanes = low_lanes(d.simd) & (index + 1 == slots_.size() ? d.right_mask : ~0U),
+         .payload = d.per_thread_data.subspan(index * (d.per_thread_data.size() / slots_.size()),
+                                              d.per_thread_data.size() / slots_.size())});
+  }
+}
 
 uint64_t Worker::random() {
   random_state_ += 0x9E3779B97F4A7C15;
@@ -63,8 +79,7 @@ uint64_t Worker::random() {
 }
 
 const uint8_t* Worker::garbage() {
-  return reinterpret_cast<const uint8_t*>(kGarbage.data()) +
-         (random() % kGarbageBytes & ~uint64_t{kRegisterBytes - 1});
+  return reinterpret_cast<const uint8_t*>(kGarbage.data()) + (random() % kGarbageBytes & ~uint64_t{63});
 }
 
 void Worker::fill_with_garbage(std::span<uint8_t> memory) {
@@ -72,20 +87,6 @@ void Worker::fill_with_garbage(std::span<uint8_t> memory) {
     std::memcpy(&memory[at], garbage(), std::min(kGarbageBytes, memory.size() - at));
   }
 }
-
-// Counting down from the last hardware thread shows up a scratch or private area that is too small.
-unsigned Worker::thread_id(unsigned index) const {
-  const Topology& topology = dispatch().topology;
-  return topology.subslices * topology.eus_per_subslice * topology.threads_per_eu - 1 -
-         (number_ * slots_.size() + index);
-}
-
-uint32_t Worker::scratch_pointer(const Thread& thread) const {
-  return uint32_t(dispatch().scratch_offset +
-                  uint64_t{thread_id(thread.index)} * dispatch().scratch_bytes_per_thread);
-}
-
-uint32_t Worker::barrier_id() const { return uint32_t(1 + serial_ % 15) << 24; }
 
 // Later threads find what earlier ones left, as on silicon.
 void Worker::fill_scratch(const Thread& thread) {
@@ -100,14 +101,13 @@ void Worker::fill_scratch(const Thread& thread) {
 // r0 is as in IVB PRM vol. 2 part 2, 1.7.1.5.
 void Worker::load_payload(Thread& thread) const {
   const Dispatch& d = dispatch();
+  const Seat& seat = seats_[thread.index];
   const uint32_t scratch_size =
       d.scratch_bytes_per_thread == 0 ? 0 : std::countr_zero(d.scratch_bytes_per_thread / 1024);
-  store(thread.grf,
-        std::array<uint32_t, 8>{0, group_[0], barrier_id(), d.sampler_table_offset | scratch_size,
-                                d.binding_table_offset, scratch_pointer(thread) | thread_id(thread.index),
-                                group_[1], group_[2]});
-  const size_t size = d.per_thread_data.size() / slots_.size();
-  std::copy_n(d.per_thread_data.data() + thread.index * size, size, thread.grf + kRegisterBytes);
+  store(thread.grf, std::array<uint32_t, 8>{0, group_[0], barrier_id_, d.sampler_table_offset | scratch_size,
+                                            d.binding_table_offset, seat.scratch_pointer | seat.id, group_[1],
+                                            group_[2]});
+  std::ranges::copy(seat.payload, thread.grf + kRegisterBytes);
 }
 
 void Worker::apply_control_register(Thread& thread) const {
@@ -135,24 +135,19 @@ void Worker::start_thread(unsigned index) {
   const Dispatch& d = dispatch();
   Thread& thread = slots_[index].context->thread;
   const uint8_t* junk = garbage();
-  for (const unsigned reg : program().registers())
-    std::memcpy(thread.grf + reg * kRegisterBytes, junk + reg * kRegisterBytes, kRegisterBytes);
+  for (const auto [begin, end] : program().registers())
+    std::copy(junk + begin, junk + end, thread.grf + begin);
   std::memcpy(thread.address, junk, sizeof thread.address);
   std::memcpy(thread.flags, junk + sizeof thread.address, sizeof thread.flags);
   thread.index = index;
   load_payload(thread);
 
-  thread.dispatched = low_lanes(d.simd) & (index + 1 == slots_.size() ? d.right_mask : ~0U);
+  thread.dispatched = seats_[index].lanes;
   thread.active = thread.call_mask = thread.dispatched;
   thread.unread_flags = thread.notifications[0] = 0;
   thread.executed = thread.messages = 0;
   thread.step = nullptr;
-  // sr0.0 has the thread's place in bits 2:0, its EU's in 11:8 and its subslice's from 12 up.
-  const unsigned id = thread_id(index);
-  const unsigned eu = id / d.topology.threads_per_eu;
-  const uint32_t place = id % d.topology.threads_per_eu | eu % d.topology.eus_per_subslice << 8 |
-                         eu / d.topology.eus_per_subslice << 12;
-  store(thread.state, std::array<uint32_t, 4>{place, 0, thread.dispatched, thread.dispatched});
+  store(thread.state, std::array<uint32_t, 4>{seats_[index].place, 0, thread.dispatched, thread.dispatched});
   thread.control[0] = d.rounding_mode << gen::kControlRoundingShift |
                       (d.keep_float_denormals ? gen::kControlFloatDenormals : 0) |
                       (d.alternate_float_mode ? gen::kControlAlternateFloat : 0) |
@@ -187,7 +182,7 @@ void Worker::end_thread(Thread& thread) {
 void Worker::arrive_at_barrier(Thread& thread, uint32_t barrier_id) {
   if (!dispatch().barrier_enabled)
     throw Fault(kBarrierNotEnabled, "the kernel has a barrier, but its interface descriptor enables none");
-  if ((barrier_id & gen::kBarrierIdMask) != this->barrier_id())
+  if ((barrier_id & gen::kBarrierIdMask) != barrier_id_)
     throw Fault(kBarrierId, "the message does not carry the barrier id of r0.2");
   if (thread.active != thread.dispatched) {
     violate(kDivergentBarrier,
@@ -233,7 +228,7 @@ void Worker::take_turn(unsigned index) {
 
 void Worker::run_group(const std::array<uint32_t, 3>& id, uint64_t serial) {
   group_ = id;
-  serial_ = serial;
+  barrier_id_ = uint32_t(1 + serial % 15) << 24;
   random_state_ = scrambled(job_.options.seed) + scrambled(serial + 1);
   fill_with_garbage(slm_);
   std::ranges::fill(slots_, Slot{});

@@ -39,7 +39,7 @@ class Worker {
   const Environment& environment() const { return job_.environment; }
   const Program& program() const { return job_.program; }
   Memory& memory() { return memory_; }
-  uint32_t scratch_pointer(const Thread& thread) const;
+  uint32_t scratch_pointer(const Thread& thread) const { return seats_[thread.index].scratch_pointer; }
 
   void apply_control_register(Thread& thread) const;
   void arrive_at_barrier(Thread& thread, uint32_t barrier_id);
@@ -61,6 +61,14 @@ class Worker {
     Thread thread;
     std::vector<uint32_t> waiting;
   };
+  // What a thread has in every group, by its index.
+  struct Seat {
+    uint32_t id;     // of the hardware thread
+    uint32_t place;  // for sr0.0: the thread in bits 2:0, its EU in 11:8 and its subslice from 12 up
+    uint32_t scratch_pointer;
+    uint32_t lanes;
+    std::span<const uint8_t> payload;
+  };
   struct Slot {
     ThreadState state = ThreadState::Unborn;
     Context* context = nullptr;
@@ -70,8 +78,7 @@ class Worker {
   const uint8_t* garbage();
   void fill_with_garbage(std::span<uint8_t> memory);
   void fill_scratch(const Thread& thread);
-  unsigned thread_id(unsigned index) const;
-  uint32_t barrier_id() const;
+
   void start_thread(unsigned index);
   void load_payload(Thread& thread) const;
   void take_turn(unsigned index);
@@ -80,11 +87,12 @@ class Worker {
   void record_message(const Thread& thread, const Step& step, const gen::Message& message);
 
   const Job& job_;
-  unsigned number_;
+
   bool traced_;
   std::vector<uint8_t> slm_;
   Memory memory_;
   std::vector<Window> windows_;
+  std::vector<Seat> seats_;
   std::vector<std::unique_ptr<Context>> contexts_;
   std::vector<Context*> idle_;  // the latest last, while it is still in the host's cache
   std::vector<bool> logged_;    // for each step
@@ -93,7 +101,7 @@ class Worker {
 
   // The current group.
   std::array<uint32_t, 3> group_{};
-  uint64_t serial_ = 0;
+  uint32_t barrier_id_ = 0;
   uint64_t random_state_ = 0;
   std::vector<Slot> slots_;
   std::vector<unsigned> order_;

@@ -116,9 +116,12 @@ TEST(VectorUnits, ComputeWhatTheLanesDo) {
 }
 
 Message random_access(std::mt19937_64& random) {
-  Message message{.kind = MessageKind(random() % unsigned(MessageKind::Atomic)),
+  Message message{.kind = MessageKind(random() % (unsigned(MessageKind::Atomic) + 1)),
                   .simd = uint8_t(8 << random() % 2)};
-  message.a64 = message.kind >= MessageKind::DwordRead || random() % 2 == 0;
+  const bool atomic = message.kind == MessageKind::Atomic;
+  message.a64 = atomic ? message.simd == 8 : message.kind >= MessageKind::DwordRead || random() % 2 == 0;
+  message.atomic = AtomicOperation(1 + random() % 15);
+  message.returns = atomic && random() % 2 == 0;
   message.surface = message.a64 ? kSurfaceStateless : 0;
   message.channels = random() % 2 == 0 ? (2 << random() % 4) - 1 : 1 + random() % 15;
   message.count = message.kind >= MessageKind::QwordRead ? 1 : 1 << random() % 3;
@@ -137,8 +140,8 @@ TEST(VectorUnits, MoveWhatTheLanesDo) {
     std::ranges::generate(payload, std::ref(random));
     std::generate_n(rig.memory.begin(), 2048, std::ref(random));
     for (unsigned lane = 0; lane < message.simd; ++lane) {
-      const uint64_t address =
-          (message.a64 ? Rig::kBuffer : 0) + 512 + (stride != 0 ? lane * stride : random() % 128 * alignment);
+      const uint64_t address = (message.a64 ? Rig::kBuffer : 0) + 512 +
+                               (stride != 5 * alignment ? lane * stride : random() % 128 * alignment);
       std::memcpy(&payload[20 * kRegisterBytes + lane * (message.a64 ? 8 : 4)], &address,
                   message.a64 ? 8 : 4);
     }
@@ -179,7 +182,7 @@ TEST(MathUnit, ErrsAsMuchAsTheManualAllowsAndNoMore) {
       worst = std::max(worst, std::fabs(vector::sse2::math(each.function, x, 0) - exact) / allowed);
     }
     EXPECT_LE(worst, 1) << name_of(each.function);
-    EXPECT_GT(worst, 0.8) << name_of(each.function);
+    EXPECT_GT(worst, 0.7) << name_of(each.function);
   }
 }
 

@@ -1,4 +1,6 @@
 // Reads and writes with an address for each lane, when all of them fall where the message's last ones did.
+#include "sim/eu/atomics.hpp"
+#include "sim/eu/program.hpp"
 #include "sim/eu/send.hpp"
 #include "sim/eu/vector/lanes.hpp"
 
@@ -25,32 +27,74 @@ struct Access {
            to_mask((offsets > Address(window.size - kBytes)) | ((offsets & kMisalignment) != 0)) == 0;
   }
 
+  CRULLER_INLINE static bool evenly_spaced(Offsets offsets, unsigned distance) {
+    return to_mask(offsets - generate<Offsets>([=](unsigned lane) { return lane * distance; }) !=
+                   offsets[0]) == 0;
+  }
   CRULLER_INLINE static bool contiguous(Offsets offsets) {
-    return kCount != 3 && to_mask(offsets - generate<Offsets>([](unsigned lane) { return lane * kBytes; }) !=
-                                  offsets[0]) == 0;
+    return kCount != 3 && evenly_spaced(offsets, kBytes);
   }
 
   CRULLER_INLINE static Rows gather(const uint8_t* host, Offsets offsets) {
     if (contiguous(offsets)) return load<Rows>(host + offsets[0]);
-    const auto lane_offsets = __builtin_bit_cast(std::array<Address, N>, offsets);
+    if (evenly_spaced(offsets, 0)) {
+      return generate<Rows>(
+          [&](unsigned i) __attribute__((always_inline)) { return element(host + offsets[0], i % kPitch); });
+    }
     return generate<Rows>([&](unsigned i) __attribute__((always_inline)) {
-      return i % kPitch < kCount ? load<T>(host + lane_offsets[i / kPitch] + i % kPitch * sizeof(T)) : T{};
+      return element(host + offsets[i / kPitch], i % kPitch);
     });
+  }
+
+  CRULLER_INLINE static T element(const uint8_t* row, unsigned index) {
+    return index < kCount ? load<T>(row + index * sizeof(T)) : T{};
+  }
+
+  // Stores the channels that src[2] asks for, one after another.
+  template <class Fetch>
+  CRULLER_INLINE static const Op* respond(Thread& thread, const Op* op, uint32_t enabled, Fetch fetch) {
+    constexpr Carrier kJunk = sizeof(T) < 4 ? Carrier(uint64_t{kJunkBits} << 8 * (sizeof(T) % 4)) : 0;
+    uint8_t* to = bytes(thread, op->dst);
+#pragma GCC unroll 4
+    for (unsigned channel = 0; channel < kCount; ++channel) {
+      if (channel + 1 != kCount && (op->src[2] >> channel & 1) == 0) continue;
+      store_lanes(to, enabled, convert<Carrier>(fetch(channel)) | kJunk);
+      to += sizeof(Channel);
+    }
+    ++thread.messages;
+    return next(thread, op);
   }
 
   static const Op* read(Thread& thread, const Op* op) {
     const uint32_t enabled = enabled_lanes(thread, op);
     Offsets offsets;
     if (!locate(thread, op, enabled, offsets)) return run_send(thread, op);
-    const Rows rows = gather(thread.windows[op->immediate].host, offsets);
-    constexpr Carrier kJunk = sizeof(T) < 4 ? Carrier(uint64_t{kJunkBits} << 8 * (sizeof(T) % 4)) : 0;
-#pragma GCC unroll 4
-    for (unsigned channel = 0; channel < kCount; ++channel) {
-      const auto lanes = generate<Vec<T, N>>(
-          [&](unsigned lane) __attribute__((always_inline)) { return rows[lane * kPitch + channel]; });
-      store_lanes(bytes(thread, op->dst + channel * sizeof(Channel)), enabled,
-                  convert<Carrier>(lanes) | kJunk);
+    const uint8_t* host = thread.windows[op->immediate].host;
+    if (kCount > 1 && evenly_spaced(offsets, sizeof(T))) {
+      return respond(thread, op, enabled, [&](unsigned channel) __attribute__((always_inline)) {
+        return load<Vec<T, N>>(host + offsets[0] + channel * sizeof(T));
+      });
     }
+    const Rows rows = gather(host, offsets);
+    return respond(thread, op, enabled, [&](unsigned channel) __attribute__((always_inline)) {
+      return generate<Vec<T, N>>(
+          [&](unsigned lane) __attribute__((always_inline)) { return rows[lane * kPitch + channel]; });
+    });
+  }
+
+  static const Op* atomic(Thread& thread, const Op* op) {
+    const uint32_t enabled = enabled_lanes(thread, op);
+    Offsets offsets;
+    if (!locate(thread, op, enabled, offsets)) return run_send(thread, op);
+    uint8_t* host = thread.windows[op->immediate].host;
+    const gen::Message& message = *op->step->message;
+    const auto lane_offsets = __builtin_bit_cast(std::array<Address, N>, offsets);
+    const uint8_t* operands = bytes(thread, op->src[1]);
+    T old[N];
+    for_each_lane(enabled, [&](unsigned lane) {
+      old[lane] = run_atomic<T>(message, host + lane_offsets[lane], operands + lane * sizeof(T));
+    });
+    if (message.returns) store_lanes(bytes(thread, op->dst), enabled, load<Channel>(old));
     ++thread.messages;
     return next(thread, op);
   }
@@ -104,9 +148,10 @@ Handler find(const gen::Message& message) {
   const gen::MessageKind kind = message.kind;
   const bool writes = kind == UntypedWrite || kind == ByteWrite || kind == DwordWrite || kind == QwordWrite;
   if (kind == UntypedRead || kind == UntypedWrite) {
-    const unsigned count = __builtin_popcount(message.channels);
-    return message.channels == low_lanes(count) ? dwords<Address, N>(count, writes) : nullptr;
+    const unsigned count = 32 - __builtin_clz(message.channels);
+    return !writes || message.channels == low_lanes(count) ? dwords<Address, N>(count, writes) : nullptr;
   }
+  if (kind == Atomic && !is_wide_atomic(message)) return Access<Address, N, uint32_t, 1, true>::atomic;
   if (kind == ByteRead || kind == ByteWrite) {
     return message.count == 1   ? direction<Address, N, uint8_t, 1, false>(writes)
            : message.count == 2 ? direction<Address, N, uint16_t, 1, false>(writes)

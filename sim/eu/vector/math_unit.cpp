@@ -10,12 +10,13 @@ namespace {
 
 using gen::MathFunction;
 
-// A relative error of kUlp is at most one unit in the last place. Rounding adds half of one.
+// A relative error of kUlp is at most one unit in the last place. Rounding adds half of one, or a whole one
+// where the error carries the result over a power of two.
 constexpr double kUlp = 0x1p-24;
 constexpr double kReciprocalError = 0.5 * kUlp;
 // The manual gives no figure. Intel's compiler uses the function for OpenCL's division, over the whole range.
-constexpr double kDivisionError = 2 * kUlp;
-constexpr double kExponentialError = 2.5 * kUlp;
+constexpr double kDivisionError = 1.5 * kUlp;
+constexpr double kExponentialError = 2 * kUlp;
 constexpr double kLogarithmError = 0x1p-21 - kUlp;
 constexpr double kSineError = 0.0008 - kUlp;
 

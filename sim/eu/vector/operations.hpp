@@ -35,8 +35,8 @@ enum class Primitive : uint8_t {
 // Each gives null for what it lacks. `width` is 1, 8 or 16 lanes.
 //
 // The operation of the math unit finds its function in src[2].
-// A message's operation finds the addresses at src[0], the data at src[1] and its window's index in
-// `immediate`. It leaves anything but plain accesses within the window to run_send().
+// A message's operation finds the addresses at src[0], the data at src[1], the channels in src[2] and its
+// window's index in `immediate`. It leaves anything but plain accesses within the window to run_send().
 // NOLINTBEGIN(bugprone-macro-parentheses): the argument names a namespace.
 #define CRULLER_DECLARE_VECTOR_UNIT(unit)                                       \
   namespace unit {                                                              \
