@@ -100,9 +100,9 @@ IMAGE_INTRINSICS(image2d_array_t, int3, float3)
 IMAGE_INTRINSICS(image2d_array_depth_t, int3, float3)
 IMAGE_INTRINSICS(image3d_t, int3, float3)
 
-// A pipe is its buffer's address, and a reservation is 64 bits.
+// A pipe is its buffer's address, and a reservation is 64 bits. Clang would mangle both ends alike.
 PURE_INTRINSIC global void* __gen_copy(read_only pipe int packets);
-PURE_INTRINSIC global void* __gen_copy(write_only pipe int packets);
+PURE_INTRINSIC global void* __gen_copy(write_only pipe int packets) __asm__("_Z10__gen_copy11ocl_pipe_wo");
 PURE_INTRINSIC ulong __gen_copy(reserve_id_t reservation);
 PURE_INTRINSIC reserve_id_t __gen_copy(ulong bits);
 

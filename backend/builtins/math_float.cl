@@ -1,35 +1,50 @@
 // The float functions that kernels use most, on the math unit and without tables. The polynomials are
 // minimax fits, each with the range and the relative error that its comment gives.
 
-// Intel's own driver uses the bare instruction for these four too.
+// The manual gives no bound for this division, but Intel's conformant driver uses it bare too.
 BUILTIN float __divide(float x, float y) {
   return __gen_option_exact_divide_sqrt() ? rounded_divide(x, y) : __gen_fdiv(x, y);
 }
+
 BUILTIN float sqrt(float x) { return __gen_option_exact_divide_sqrt() ? rounded_sqrt(x) : __gen_sqrt(x); }
-BUILTIN float rsqrt(float x) { return __gen_rsqrt(x); }
 BUILTIN float exp2(float x) { return __gen_exp2(x); }
 
-// 2^t * e^rest, for a tiny `rest`. Where 2^t is zero or infinite, `rest` may be anything.
-HELPER float corrected_exp2(float t, float rest) {
-  const float power = __gen_exp2(t);
-  const float result = fma(power, rest, power);
-  return isnan(result) ? power : result;
+// An estimate times 1 + `error`. Where the estimate is zero or infinite, `error` may be anything.
+HELPER float corrected(float estimate, float error) {
+  const float result = fma(estimate, error, estimate);
+  return isnan(result) ? estimate : result;
+}
+
+// The math unit may be off by 3 ULP, where 2 are allowed.
+BUILTIN float rsqrt(float x) {
+  const float y = __gen_rsqrt(x);
+  return RELAXED ? y : corrected(y, fma(x * y, -y, 1.0f) / 2);
+}
+
+// 2^n * e^r for a whole n and |r| < 0.35, to 2^-28. The polynomial is doubled so that n may be 128. Far out
+// of range r means nothing, and must only leave the polynomial finite and positive.
+HELPER float scaled_exp(float n, float r) {
+  r = clamp(r, -1.0f, 1.0f);
+  float p = fma(r, 0x1.6a4d72p-9f, 0x1.12398ap-6f);
+  p = fma(r, p, 0x1.5558b0p-4f);
+  p = fma(r, p, 0x1.555492p-2f);
+  p = fma(r, p, 0x1.fffffcp-1f);
+  return fma(r, fma(r, p, 2.0f), 2.0f) * __gen_exp2(n - 1);
 }
 
 #define LN2_TAIL -0x1.05c610p-29f
+#define LOG10_2_TAIL -0x1.ec10c0p-27f
 
 BUILTIN float exp(float x) {
   if (RELAXED) return native_exp(x);
-  const float t = x * M_LOG2E_F;
-  return corrected_exp2(t, fma(t, -LN2_TAIL, fma(t, -M_LN2_F, x)));
+  const float n = rint(x * M_LOG2E_F);
+  return scaled_exp(n, fma(n, -LN2_TAIL, fma(n, -M_LN2_F, x)));
 }
-
-#define LOG10_2_TAIL -0x1.ec10c0p-27f
 
 BUILTIN float exp10(float x) {
   if (RELAXED) return native_exp10(x);
-  const float t = x * LOG2_10;
-  return corrected_exp2(t, fma(t, -LOG10_2_TAIL, fma(t, -LOG10_2, x)) * M_LN10_F);
+  const float n = rint(x * LOG2_10);
+  return scaled_exp(n, fma(n, -LOG10_2_TAIL, fma(n, -LOG10_2, x)) * M_LN10_F);
 }
 
 // Splits a finite, positive x into a number between sqrt(1/2) and sqrt(2), and an exponent.
@@ -104,7 +119,7 @@ HELPER float power_of_size(float x, float y, float y_tail) {
   const float2 logarithm = long_log2(size);
   const float head = is_finite_positive(size) ? logarithm.x : size == 0 ? -INFINITY : size;
   const float t = head * y;
-  return corrected_exp2(t, fma(head, y_tail, fma(logarithm.y, y, fma(head, y, -t))) * M_LN2_F);
+  return corrected(__gen_exp2(t), fma(head, y_tail, fma(logarithm.y, y, fma(head, y, -t))) * M_LN2_F);
 }
 
 BUILTIN float powr(float x, float y) {
@@ -218,3 +233,15 @@ BUILTIN float tan(float x) {
   const float tangent = fma(p * z, r, r);
   return flip_sign(quadrant & 1 ? -__gen_rcp(tangent) : tangent, as_uint(x));
 }
+
+// libclc drops the denormal results, which come after 9. The asymptotic series is good to 2^-26 there.
+BUILTIN float __clc_erfc(float x);
+BUILTIN float erfc(float x) {
+  if (!(x > 9)) return __clc_erfc(x);
+  x = fmin(x, 11.0f);
+  const float square = x * x, r = __gen_rcp(square);
+  const float series = fma(r, fma(r, fma(r, fma(r, 105.0f / 16, -15.0f / 8), 0.75f), -0.5f), 1.0f);
+  return exp(-square) * (corrected(series, fma(-x, x, square)) * (M_2_SQRTPI_F / 2) * __gen_rcp(x));
+}
+
+BUILTIN float tgamma(float x) { return tgamma((double)x); }

@@ -3,25 +3,19 @@
 FROM_LIBCLC_1(T, acos)
 FROM_LIBCLC_1(T, acosh)
 FROM_LIBCLC_1(T, acospi)
-FROM_LIBCLC_1(T, asin)
 FROM_LIBCLC_1(T, asinh)
-FROM_LIBCLC_1(T, asinpi)
-FROM_LIBCLC_1(T, atan)
 FROM_LIBCLC_1(T, atanh)
-FROM_LIBCLC_1(T, atanpi)
 FROM_LIBCLC_1(T, cbrt)
 FROM_LIBCLC_1(T, cosh)
-FROM_LIBCLC_1(T, cospi)
-FROM_LIBCLC_1(T, erf)
-FROM_LIBCLC_1(T, erfc)
-FROM_LIBCLC_1(T, expm1)
-FROM_LIBCLC_1(T, lgamma)
 FROM_LIBCLC_1(T, log1p)
 FROM_LIBCLC_1(T, sinh)
-FROM_LIBCLC_1(T, sinpi)
 FROM_LIBCLC_1(T, tanh)
-FROM_LIBCLC_1(T, tanpi)
-FROM_LIBCLC_1(T, tgamma)
+SIGNED_FROM_LIBCLC(T, asin)
+SIGNED_FROM_LIBCLC(T, asinpi)
+SIGNED_FROM_LIBCLC(T, atan)
+SIGNED_FROM_LIBCLC(T, atanpi)
+SIGNED_FROM_LIBCLC(T, erf)
+SIGNED_FROM_LIBCLC(T, expm1)
 FROM_LIBCLC_2(T, atan2, T)
 FROM_LIBCLC_2(T, atan2pi, T)
 
@@ -30,8 +24,21 @@ BUILTIN T lgamma_r(T x, int* sign) {
   int s;
   const T result = __clc_lgamma_r(x, &s);
   *sign = s;
-  return result;
+  return isinf(x) ? INFINITY : result;
 }
+
+BUILTIN T lgamma(T x) {
+  int sign;
+  return lgamma_r(x, &sign);
+}
+
+// These give their zeros the signs that the specification has.
+BUILTIN T __clc_sinpi(T x);
+BUILTIN T __clc_cospi(T x);
+BUILTIN T __clc_tanpi(T x);
+BUILTIN T sinpi(T x) { return x == trunc(x) ? 0 * x : __clc_sinpi(x); }
+BUILTIN T cospi(T x) { return __clc_cospi(x) + 0; }
+BUILTIN T tanpi(T x) { return x != trunc(x) ? __clc_tanpi(x) : x / 2 == trunc(x / 2) ? 0 * x : 0 * -x; }
 
 // Scaling by a power of two keeps the squares in range.
 BUILTIN T hypot(T x, T y) {

@@ -75,22 +75,25 @@ SHUFFLES_FROM(8)
 SHUFFLES_FROM(16)
 
 // The stride is that of the side in global memory. SLM is small, so 32 bits count the elements.
-#define COPIES(Element)                                                                                  \
+#define COPIES(Element, Moved)                                                                                  \
   BUILTIN event_t async_work_group_strided_copy(Element* to, const Element* from, size_t count,          \
                                                 size_t stride, event_t event) {                          \
     const size_t to_stride = __gen_is_local(to) ? 1 : stride;                                            \
     const size_t from_stride = __gen_is_local(to) ? stride : 1;                                          \
     for (uint i = get_local_linear_id(); i < (uint)count; i += items_in_group()) {                       \
-      to[i * to_stride] = from[i * from_stride];                                                         \
+      ((Moved*)to)[i * to_stride] = ((const Moved*)from)[i * from_stride];                                                         \
     }                                                                                                    \
     return event;                                                                                        \
   }                                                                                                      \
   BUILTIN event_t async_work_group_copy(Element* to, const Element* from, size_t count, event_t event) { \
     return async_work_group_strided_copy(to, from, count, 1, event);                                     \
   }
-#define VECTOR_COPIES(n) COPIES(VECTOR(n))
-COPIES(T)
-EACH_WIDTH(VECTOR_COPIES)
+COPIES(T, T)
+COPIES(VECTOR(2), VECTOR(2))
+COPIES(VECTOR(3), VECTOR(4))
+COPIES(VECTOR(4), VECTOR(4))
+COPIES(VECTOR(8), VECTOR(8))
+COPIES(VECTOR(16), VECTOR(16))
 
 // The hardware hides latency behind other threads.
 BUILTIN void prefetch(const T* p, size_t count) {}

@@ -1,0 +1,335 @@
+// The math functions, against MPFR and the bounds of the OpenCL C specification.
+#include <fmt/core.h>
+#include <mpfr.h>
+
+#include <cmath>
+
+#include "utests/builtins/expressions.hpp"
+
+namespace cruller::builtins {
+namespace {
+
+constexpr size_t kRandomRows = 4096;
+
+using Unary = int (*)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t);
+using Binary = int (*)(mpfr_ptr, mpfr_srcptr, mpfr_srcptr, mpfr_rnd_t);
+
+// Rounds to odd at 64 bits, so that a second rounding to any type is correct.
+Number evaluate(const Row& row, const auto& function) {
+  MPFR_DECL_INIT(x, 64);
+  MPFR_DECL_INIT(y, 64);
+  MPFR_DECL_INIT(z, 64);
+  MPFR_DECL_INIT(result, 64);
+  mpfr_set_ld(x, row.x, MPFR_RNDN);
+  mpfr_set_ld(y, row.y, MPFR_RNDN);
+  mpfr_set_ld(z, row.z, MPFR_RNDN);
+  if (function(result, x, y, z) != 0 && mpfr_min_prec(result) < 64) {
+    mpfr_signbit(result) ? mpfr_nextbelow(result) : mpfr_nextabove(result);
+  }
+  // Rounding away keeps a result that is too small for a Number from looking like an exact zero.
+  return mpfr_get_ld(result, MPFR_RNDA);
+}
+
+auto exactly(Unary function) {
+  return [=](const Row& row) -> Expected {
+    return evaluate(row,
+                    [=](mpfr_ptr r, mpfr_ptr x, mpfr_ptr, mpfr_ptr) { return function(r, x, MPFR_RNDZ); });
+  };
+}
+
+auto exactly(Binary function) {
+  return [=](const Row& row) -> Expected {
+    return evaluate(
+        row, [=](mpfr_ptr r, mpfr_ptr x, mpfr_ptr y, mpfr_ptr) { return function(r, x, y, MPFR_RNDZ); });
+  };
+}
+
+// MPFR has +infinity for -0.
+int reciprocal_root(mpfr_ptr r, mpfr_srcptr x, mpfr_rnd_t rounding) {
+  return mpfr_zero_p(x) ? mpfr_ui_div(r, 1, x, rounding) : mpfr_rec_sqrt(r, x, rounding);
+}
+
+int reciprocal(mpfr_ptr r, mpfr_srcptr x, mpfr_rnd_t rounding) { return mpfr_ui_div(r, 1, x, rounding); }
+
+// MPFR has 1 for 1 and NaN.
+int positive_power(mpfr_ptr r, mpfr_srcptr x, mpfr_srcptr y, mpfr_rnd_t rounding) {
+  return mpfr_nan_p(y) ? mpfr_set(r, y, rounding) : mpfr_powr(r, x, y, rounding);
+}
+
+int whole_root(mpfr_ptr r, mpfr_srcptr x, mpfr_srcptr n, mpfr_rnd_t rounding) {
+  return mpfr_rootn_si(r, x, mpfr_get_si(n, rounding), rounding);
+}
+
+template <class Function>
+struct Bounded {
+  const char* name;
+  Function function;
+  double half_ulps;
+  double float_ulps;
+  double double_ulps;
+
+  [[nodiscard]] Expression on(const Type& type, const char* arguments) const {
+    const double ulps = &type == &kHalf ? half_ulps : &type == &kFloat ? float_ulps : double_ulps;
+    return {std::string(name) + arguments, &type, exactly(function), ulps};
+  }
+};
+using Functions = std::vector<Bounded<Unary>>;
+
+const Functions kTrigonometric{
+    {"sin", mpfr_sin, 2, 4, 4},     {"cos", mpfr_cos, 2, 4, 4},     {"tan", mpfr_tan, 2, 5, 5},
+    {"sinpi", mpfr_sinpi, 2, 4, 4}, {"cospi", mpfr_cospi, 2, 4, 4}, {"tanpi", mpfr_tanpi, 2, 6, 6},
+};
+const Functions kInverse{
+    {"asin", mpfr_asin, 2, 4, 4},     {"acos", mpfr_acos, 2, 4, 4},     {"atan", mpfr_atan, 2, 5, 5},
+    {"asinpi", mpfr_asinpi, 2, 5, 5}, {"acospi", mpfr_acospi, 2, 5, 5}, {"atanpi", mpfr_atanpi, 2, 5, 5},
+};
+const Functions kHyperbolic{
+    {"sinh", mpfr_sinh, 2, 4, 4},   {"cosh", mpfr_cosh, 2, 4, 4},   {"tanh", mpfr_tanh, 2, 5, 5},
+    {"asinh", mpfr_asinh, 2, 4, 4}, {"acosh", mpfr_acosh, 2, 4, 4}, {"atanh", mpfr_atanh, 2, 5, 5},
+};
+const Functions kExponential{
+    {"exp", mpfr_exp, 2, 3, 3},     {"exp2", mpfr_exp2, 2, 3, 3},   {"exp10", mpfr_exp10, 2, 3, 3},
+    {"expm1", mpfr_expm1, 2, 3, 3}, {"log", mpfr_log, 2, 3, 3},     {"log2", mpfr_log2, 2, 3, 3},
+    {"log10", mpfr_log10, 2, 3, 3}, {"log1p", mpfr_log1p, 2, 2, 2},
+};
+const Functions kRoots{
+    {"sqrt", mpfr_sqrt, 1, 3, 0},
+    {"rsqrt", reciprocal_root, 1, 2, 2},
+    {"cbrt", mpfr_cbrt, 2, 2, 2},
+    {"1 / ", reciprocal, 1, 2.5, 0},
+};
+const Functions kSpecial{
+    {"erf", mpfr_erf, 4, 16, 16},
+    {"erfc", mpfr_erfc, 4, 16, 16},
+    {"tgamma", mpfr_gamma, 4, 16, 16},
+};
+const Bounded<Binary> kBinary[] = {
+    {"atan2", mpfr_atan2, 2, 6, 6}, {"atan2pi", mpfr_atan2pi, 2, 6, 6},     {"hypot", mpfr_hypot, 2, 4, 4},
+    {"pow", mpfr_pow, 4, 16, 16},   {"powr", positive_power, 4, 16, 16},    {"fdim", mpfr_dim, 0, 0, 0},
+    {"fmod", mpfr_fmod, 0, 0, 0},   {"remainder", mpfr_remainder, 0, 0, 0},
+};
+
+// Every half, or a sample of a wider type.
+Table one_argument(const Type& type) {
+  if (&type != &kHalf) return argument_table({&type}, kRandomRows);
+  Numbers values(1 << 16);
+  // An odd step visits them all, and spreads the first few, which the vector forms get, over the range.
+  for (size_t i = 0; i < values.size(); ++i) values[i] = type.from_bits(i * 85);
+  return {{&type, values}};
+}
+
+bool add_unary(const char* family, const Functions& functions) {
+  return add_typed_tests(family, float_type, [&functions](const Type& type) {
+    std::vector<Expression> expressions;
+    for (const auto& function : functions) expressions.push_back(function.on(type, "(x)"));
+    check(expressions, one_argument(type), 2);
+  });
+}
+
+void with_two_results(const Type& type) {
+  const double ulps = &type == &kHalf ? 2 : 4;
+  const auto log_gamma = [](const Row& r) -> Expected {
+    // No bound is specified, and there is none to be had near the zeros.
+    return std::abs(std::lgamma(r.x)) < 1 || (r.x < 0 && r.x > -20) ? Expected() : std::lgamma(r.x);
+  };
+  const auto gamma_sign = [](const Row& r) -> Expected {
+    if (!std::isfinite(r.x) || (r.x <= 0 && r.x == std::floor(r.x))) return {};
+    return r.x > 0 || std::fmod(std::floor(r.x), 2) == 0 ? 1 : -1;
+  };
+  check({{"sincos(x, &t)", &type, exactly(mpfr_sin), ulps},
+         {"t", &type, exactly(mpfr_cos), ulps},
+         {"lgamma(x)", &type, log_gamma, 16},
+         {"lgamma_r(x, &n)", &type, log_gamma, 16},
+         {"n", &kInt, gamma_sign}},
+        one_argument(type), 2);
+}
+
+void rounding_and_parts(const Type& type) {
+  const auto fraction = [&](const Row& r) -> Expected {
+    if (r.x == 0 || std::isinf(r.x)) return std::copysign(0, r.x);
+    return std::isnan(r.x) ? r.x : std::min(type.round(r.x - std::floor(r.x)), 1 - type.ulp(0.5));
+  };
+  const auto has_exponent = [](Number x) { return std::isfinite(x) && x != 0; };
+  const auto exponent = [&](const Row& r) { return has_exponent(r.x) ? std::ilogb(r.x) + 1 : 0; };
+  check({{"floor(x)", &type, [](const Row& r) { return std::floor(r.x); }},
+         {"ceil(x)", &type, [](const Row& r) { return std::ceil(r.x); }},
+         {"trunc(x)", &type, [](const Row& r) { return std::trunc(r.x); }},
+         {"rint(x)", &type, [](const Row& r) { return std::rint(r.x); }},
+         {"round(x)", &type, [](const Row& r) { return std::round(r.x); }},
+         {"fabs(x)", &type, [](const Row& r) { return std::abs(r.x); }},
+         {"logb(x)", &type, [](const Row& r) { return std::logb(r.x); }},
+         {"ilogb(x)", &kInt,
+          [&](const Row& r) {
+            return has_exponent(r.x) ? std::ilogb(r.x) : r.x == 0 ? INT32_MIN : INT32_MAX;
+          }},
+         {"fract(x, &t)", &type, fraction},
+         {"t", &type, [](const Row& r) { return std::floor(r.x); }},
+         {"modf(x, &t)", &type, [](Row r) { return std::modf(r.x, &r.y); }},
+         {"t", &type, [](const Row& r) { return std::trunc(r.x); }},
+         {"frexp(x, &n)", &type, [&](const Row& r) { return std::ldexp(r.x, -exponent(r)); }},
+         {"n", &kInt, exponent},
+         {fmt::format("nan(as_{}$(x))", type.integer(false).name), &type, [](const Row&) { return NAN; }}},
+        one_argument(type), width_for(type));
+}
+
+Expected low_quotient_bits(const Row& row) {
+  long quotient = 0;
+  const Number rest = evaluate(row, [&](mpfr_ptr r, mpfr_ptr x, mpfr_ptr y, mpfr_ptr) {
+    return mpfr_remquo(r, &quotient, x, y, MPFR_RNDZ);
+  });
+  return std::isnan(rest) ? 0 : quotient % 128;
+}
+
+void two_arguments(const Type& type) {
+  const auto by_size = [](Number x, Number y, Number tie) {
+    return std::abs(x) > std::abs(y) ? x : std::abs(y) > std::abs(x) ? y : tie;
+  };
+  const auto next = [&](const Row& r) -> Expected {
+    if (std::isunordered(r.x, r.y)) return NAN;
+    if (r.x == r.y) return r.y;
+    if (std::isinf(r.x)) return std::copysign(type.highest(), r.x);
+    const Number nudge = type.ulp(r.x) / 4;
+    return r.y > r.x ? type.round(r.x + nudge, Rounding::Up) : type.round(r.x - nudge, Rounding::Down);
+  };
+  const auto smaller = [](const Row& r) {
+    return std::abs(r.x) < std::abs(r.y) ? r.x : std::abs(r.y) < std::abs(r.x) ? r.y : std::fmin(r.x, r.y);
+  };
+  std::vector<Expression> expressions{
+      Bounded<Binary>{"", mpfr_div, 1, 2.5, 0}.on(type, "x / y"),
+      {"remquo(x, y, &n)", &type, exactly(mpfr_remainder)},
+      {"n % 128", &kInt, low_quotient_bits},
+      {"nextafter(x, y)", &type, next},
+      {"copysign(x, y)", &type,
+       [](const Row& r) { return std::isnan(r.y) ? Expected() : std::copysign(r.x, r.y); }},
+      {"fmin(x, y)", &type, exactly(mpfr_min), 0, false},
+      {"fmax(x, y)", &type, exactly(mpfr_max), 0, false},
+      {"minmag(x, y)", &type, smaller, 0, false},
+      {"maxmag(x, y)", &type, [&](const Row& r) { return by_size(r.x, r.y, std::fmax(r.x, r.y)); }, 0, false},
+  };
+  for (const auto& function : kBinary) expressions.push_back(function.on(type, "(x, y)"));
+  check(expressions, argument_table({&type, &type}, kRandomRows), 2);
+}
+
+// Powers are hardest where the result is large or small but still in range.
+void large_powers(const Type& type) {
+  Random random = seeded_random();
+  Table table{{&type, random_values(type, kRandomRows, random)}, {&type, {}}};
+  for (Number& x : table[0].values) {
+    x = std::abs(x);
+    table[1].values.push_back(type.round(random.between(-1.2, 1.01) * type.max_exponent() / std::log2(x)));
+  }
+  check({Bounded<Binary>{"pow", mpfr_pow, 4, 16, 16}.on(type, "(x, y)")}, table, 2);
+}
+
+void with_integer_argument(const Type& type) {
+  Table table = argument_table({&type, &kInt}, kRandomRows);
+  for (size_t i = table[1].values.size() - kRandomRows; i < table[1].values.size(); ++i) {
+    if (i % 4)
+      table[1].values[i] = std::fmod(table[1].values[i], i % 2 ? 9 : 2 * type.max_exponent() + 70) + 0;
+  }
+  const auto scaled = [](const Row& r) { return std::ldexp(r.x, std::clamp<Number>(r.y, -4000, 4000)); };
+  check({Bounded<Binary>{"pown", mpfr_pow, 4, 16, 16}.on(type, "(x, y)"),
+         Bounded<Binary>{"rootn", whole_root, 4, 16, 16}.on(type, "(x, y)"),
+         {"ldexp(x, y)", &type, scaled}},
+        table, 3);
+}
+
+void fused_multiply_add(const Type& type) {
+  const auto exact = [](const Row& row) {
+    return evaluate(
+        row, [](mpfr_ptr r, mpfr_ptr x, mpfr_ptr y, mpfr_ptr z) { return mpfr_fma(r, x, y, z, MPFR_RNDZ); });
+  };
+  check({{"fma(x, y, z)", &type, exact}}, argument_table({&type, &type, &type}, kRandomRows),
+        width_for(type));
+}
+
+// Denormal quotients that are all but halfway between two neighbours, which a second rounding gets wrong.
+Table hard_divisions(const Type& type) {
+  Table table = argument_table({&type, &type}, kRandomRows);
+  Random random = seeded_random();
+  for (size_t i = 0; i < kRandomRows; ++i) {
+    const Number halfway =
+        (static_cast<Number>(random.bits() >> (64 - 1 - random.below(type.digits))) + 0.5) * type.ulp(0);
+    const Number y = type.round(std::ldexp(Number{random.between(1, 2)}, type.max_exponent() / 2));
+    table[0].values.push_back(type.round(halfway * y));
+    table[1].values.push_back(y);
+  }
+  return table;
+}
+
+void correctly_rounded(const Type& type) {
+  const auto config = device().get<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG);
+  require(config & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT, "correctly rounded division");
+  check({{"x / y", &type, exactly(mpfr_div)}, {"sqrt(x)", &type, exactly(mpfr_sqrt)}}, hard_divisions(type),
+        2, "-cl-fp32-correctly-rounded-divide-sqrt");
+}
+
+const bool kAdded[] = {
+    add_unary("trigonometric", kTrigonometric),
+    add_unary("inverse_trigonometric", kInverse),
+    add_unary("hyperbolic", kHyperbolic),
+    add_unary("exponential", kExponential),
+    add_unary("roots", kRoots),
+    add_unary("erf_gamma", kSpecial),
+    add_typed_tests("sincos_lgamma", float_type, with_two_results),
+    add_typed_tests("rounding", float_type, rounding_and_parts),
+    add_typed_tests("two_arguments", float_type, two_arguments),
+    add_typed_tests("large_powers", float_type, large_powers),
+    add_typed_tests("integer_argument", float_type, with_integer_argument),
+    add_typed_tests("fma", float_type, fused_multiply_add),
+    add_typed_tests(
+        "correctly_rounded", [](const Type& t) { return t.is_float && t.bits > 16; }, correctly_rounded),
+};
+
+// The functions that have half_ and native_ forms, with the arguments that those must take.
+std::vector<Expression> quick_forms(const std::string& prefix, double ulps) {
+  const auto unary = [&](const char* name, Unary function) {
+    return Expression{prefix + name + "(x)", &kFloat, exactly(function), ulps};
+  };
+  return {unary("sin", mpfr_sin),          unary("cos", mpfr_cos),
+          unary("tan", mpfr_tan),          unary("exp", mpfr_exp),
+          unary("exp2", mpfr_exp2),        unary("exp10", mpfr_exp10),
+          unary("log", mpfr_log),          unary("log2", mpfr_log2),
+          unary("log10", mpfr_log10),      unary("sqrt", mpfr_sqrt),
+          unary("rsqrt", reciprocal_root), {prefix + "powr(x, y)", &kFloat, exactly(positive_power), ulps}};
+}
+
+// Arguments at which no function is near a zero or a pole, so that an absolute error is a relative one too.
+Table tame_arguments() {
+  Random random = seeded_random();
+  Table table{{&kFloat, {}}, {&kFloat, {}}};
+  for (int i = 0; i < 1024; ++i) {
+    table[0].values.push_back(kFloat.round(random.between(0.6, 0.9)));
+    table[1].values.push_back(kFloat.round(random.between(1, 9)));
+  }
+  return table;
+}
+
+std::vector<Expression> with_divisions(const std::string& prefix, double ulps) {
+  std::vector<Expression> expressions = quick_forms(prefix, ulps);
+  expressions.push_back({prefix + "recip(x)", &kFloat, exactly(reciprocal), ulps});
+  expressions.push_back({prefix + "divide(x, y)", &kFloat, exactly(mpfr_div), ulps});
+  return expressions;
+}
+
+constexpr double kNativeUlps =
+    1 << 16;  // The specification sets no bound; this tells one function from another.
+
+}  // namespace
+
+UTEST(builtin_half_prefixed_math) {
+  check(with_divisions("half_", 8192), argument_table({&kFloat, &kFloat}, 2048), 2);
+}
+
+UTEST(builtin_native_math) { check(with_divisions("native_", kNativeUlps), tame_arguments(), 4); }
+
+UTEST(builtin_relaxed_math) {
+  std::vector<Expression> expressions = quick_forms("", kNativeUlps);
+  expressions.push_back(
+      {"pow(-x, rint(y))", &kFloat, [](const Row& r) { return std::pow(-r.x, std::rint(r.y)); }, 8192});
+  expressions.push_back({"pown(-x, (int$)3)", &kFloat, [](const Row& r) { return std::pow(-r.x, 3); }, 8192});
+  expressions.push_back({"hypot(x, y)", &kFloat, exactly(mpfr_hypot), 4});
+  check(expressions, tame_arguments(), 4, "-cl-fast-relaxed-math");
+}
+
+}  // namespace cruller::builtins
