@@ -155,7 +155,8 @@ def main() -> int:
 
     def as_expected(name: str) -> bool:
         expected = next((status for status, names in expectations if re.fullmatch(names, name)), "pass")
-        return statuses.get(name) in expected.split("|")
+        # A utest says itself what it needs of other drivers, and fails if it would skip on Cruller.
+        return statuses.get(name) == expected or (name.startswith("utest") and statuses.get(name) == "skip")
 
     piglit_tests = list_piglit_tests()
     names = [name for name in sorted(piglit_tests) + runner.list_utests() if re.search(options.match, name)][
