@@ -98,10 +98,7 @@ void unpack(std::span<const Mapping> mappings, uint64_t compacted, NativeInstruc
     uint64_t value = get({compacted, 0}, mapping.compact);
     if (!mapping.table.empty()) value = mapping.table[value];
     const std::span<const Bits> fields = native_fields(mapping);
-    for (auto bits = fields.rbegin(); bits != fields.rend(); ++bits) {
-      set(native, *bits, value);
-      value >>= bits->width();
-    }
+    for (size_t i = fields.size(); i-- != 0; value >>= fields[i].width()) set(native, fields[i], value);
   }
 }
 

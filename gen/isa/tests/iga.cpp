@@ -25,9 +25,8 @@ std::string run(std::string_view flags, std::string_view input) {
   std::string folder = std::filesystem::temp_directory_path() / "cruller-iga-XXXXXX";
   if (mkdtemp(folder.data()) == nullptr) throw std::runtime_error("cannot make " + folder);
   std::ofstream(folder + "/in", std::ios::binary) << input;
-  // NOLINTNEXTLINE(bugprone-command-processor): the command holds nothing but our own flags and folder.
-  const int status =
-      std::system(fmt::format("cd '{}' && iga64 -p=9 {} in -o out >log 2>&1", folder, flags).c_str());
+  const std::string command = fmt::format("cd '{}' && iga64 -p=9 {} in -o out >log 2>&1", folder, flags);
+  const int status = std::system(command.c_str());  // NOLINT(bugprone-command-processor): all ours.
   std::string output = read_file(folder + (status == 0 ? "/out" : "/log"));
   std::filesystem::remove_all(folder);
   if (status != 0) throw std::runtime_error("iga64 failed: " + output);

@@ -86,7 +86,7 @@ TEST(Encoding, RareFormsGetTheBitsThatIgaGivesThem) {
 }
 
 TEST(Encoding, IgaReadsRandomInstructionsAsTheyWereMeant) {
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): the test must repeat.
   std::vector<Instruction> instructions(5000);
   std::string meant;
   for (Instruction& instruction : instructions) {
@@ -144,7 +144,7 @@ TEST(Encoding, RefusesWhatNoFieldHolds) {
 }
 
 TEST(Encoding, RandomBytesAreAnInstructionOrAnError) {
-  std::mt19937_64 random(2);
+  std::mt19937_64 random(2);  // NOLINT(bugprone-random-generator-seed): the test must repeat.
   unsigned decoded = 0;
   for (unsigned i = 0; i < 20000; ++i) {
     const NativeInstruction words{random(), random()};

@@ -99,7 +99,7 @@ void expect_agreement(Rig& rig, const Instruction& subject, const std::vector<ui
 }
 
 TEST(VectorUnits, ComputeWhatTheLanesDo) {
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed): the test must repeat.
   Rig rig;
   rig.dispatch.simd = 32;
   for (unsigned i = 0; i < 6000; ++i) {
@@ -129,7 +129,7 @@ Message random_access(std::mt19937_64& random) {
 }
 
 TEST(VectorUnits, MoveWhatTheLanesDo) {
-  std::mt19937_64 random(2);
+  std::mt19937_64 random(2);  // NOLINT(bugprone-random-generator-seed): the test must repeat.
   Rig rig;
   for (unsigned i = 0; i < 1500; ++i) {
     const Message message = random_access(random);
@@ -172,7 +172,7 @@ TEST(MathUnit, ErrsAsMuchAsTheManualAllowsAndNoMore) {
       {MathFunction::Sin, [](double x) { return std::sin(x); }, -314, 314, 0, 0.0008},
       {MathFunction::Cos, [](double x) { return std::cos(x); }, -314, 314, 0, 0.0008},
   };
-  std::mt19937_64 random(3);
+  std::mt19937_64 random(3);  // NOLINT(bugprone-random-generator-seed): the test must repeat.
   for (const Case& each : cases) {
     double worst = 0;
     for (unsigned i = 0; i < 20000; ++i) {
