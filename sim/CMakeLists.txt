@@ -9,6 +9,7 @@ add_library(cruller_sim STATIC
   streamer/context.cpp streamer/hazards.cpp streamer/launch.cpp streamer/streamer.cpp
   surfaces/bindings.cpp surfaces/image.cpp surfaces/sampler.cpp surfaces/texel.cpp surfaces/texture_cache.cpp)
 target_link_libraries(cruller_sim PUBLIC cruller_gen cruller_sim_fault cruller_sim_eu Threads::Threads)
+target_compile_options(cruller_sim PRIVATE -fno-math-errno)
 
 add_library(cruller_sim_launcher STATIC launcher.cpp settings.cpp system_files.cpp)
 target_link_libraries(cruller_sim_launcher PUBLIC cruller_gen)

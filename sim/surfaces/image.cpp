@@ -11,6 +11,8 @@ using gen::SurfaceType;
 using gen::Tiling;
 
 constexpr uint32_t kLevelAlignment1D = 64;
+constexpr std::array kIdentity{ChannelSelect::Red, ChannelSelect::Green, ChannelSelect::Blue,
+                               ChannelSelect::Alpha};
 
 const gen::FormatInfo& format_of(const gen::SurfaceState& state) {
   kSurfaceState.require(state.format != gen::SurfaceFormat::Raw,
@@ -135,6 +137,7 @@ uint8_t* Image::bytes(uint32_t x, uint64_t y, uint32_t count, bool write) const 
 }
 
 Color Image::swizzle(const Color& stored) const {
+  if (selects_ == kIdentity) return stored;
   const std::array<uint32_t, 8> choices = {0, codec_.one(), 0, 0, stored[0], stored[1], stored[2], stored[3]};
   Color color;
   for (unsigned i = 0; i < 4; ++i) color[i] = choices[static_cast<unsigned>(selects_[i])];
@@ -142,6 +145,7 @@ Color Image::swizzle(const Color& stored) const {
 }
 
 void Image::write(uint8_t* texel, const Color& color, unsigned mask) const {
+  if (selects_ == kIdentity) return codec_.encode(color, mask, texel);
   Color stored{};
   unsigned stored_mask = 0;
   // Backwards, because the first channel that selects a place wins.

@@ -37,7 +37,9 @@ int64_t to_fixed(float coordinate, uint32_t scale, bool round) {
   // Beignet's ocl_image.cl works around this: a coordinate just below zero reads as zero.
   if (std::isnan(coordinate) || std::abs(coordinate) < 0x1p-20F) return 0;
   const double fixed = std::clamp(double{coordinate} * scale * kOne, -0x1p60, 0x1p60);
-  return static_cast<int64_t>(std::floor(round ? fixed + 0.5 : fixed));
+  const double shifted = round ? fixed + 0.5 : fixed;
+  const auto truncated = static_cast<int64_t>(shifted);
+  return truncated - (static_cast<double>(truncated) > shifted);  // The floor, with no call.
 }
 
 Color blend(const Color& first, const Color& second, int weight) {
@@ -97,7 +99,7 @@ Color sample_level(const Sampler& sampler, const Image& image, const Image::Leve
     footprint.low[2] =
         element > 0 ? static_cast<uint32_t>(std::min(element, static_cast<float>(level.size[2] - 1))) : 0;
   }
-  return footprint.filter<3>(footprint.low);
+  return linear ? footprint.filter<3>(footprint.low) : footprint.filter<0>(footprint.low);
 }
 
 }  // namespace

@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <tuple>
 
 namespace cruller::sim {
 namespace {
@@ -29,7 +30,15 @@ unsigned outputs_of(char channel) {
   }
 }
 
-uint32_t widen(uint32_t raw, unsigned bits, ChannelType type) {
+// Scaling by the difference of the exponents' biases also normalises a denormal.
+uint32_t widen_half(uint32_t half) {
+  const uint32_t magnitude = (half & 0x7fff) << 13;
+  const bool finite = (half & 0x7c00) != 0x7c00;
+  return (half & 0x8000) << 16 |
+         (finite ? bits_of(std::bit_cast<float>(magnitude) * 0x1p112F) : magnitude | 0x7f800000);
+}
+
+[[gnu::always_inline]] inline uint32_t widen(uint32_t raw, unsigned bits, ChannelType type) {
   const auto largest = static_cast<float>(all_ones(bits));
   switch (type) {
     case ChannelType::Uint: return raw;
@@ -38,8 +47,7 @@ uint32_t widen(uint32_t raw, unsigned bits, ChannelType type) {
     case ChannelType::Snorm:
       return bits_of(std::max(
           static_cast<float>(sign_extend(raw, bits)) / static_cast<float>(all_ones(bits - 1)), -1.0F));
-    case ChannelType::Float:
-      return bits == 32 ? raw : bits_of(std::bit_cast<_Float16>(static_cast<uint16_t>(raw)));
+    case ChannelType::Float: return bits == 32 ? raw : widen_half(raw);
     case ChannelType::Srgb: {
       const double encoded = raw / double{largest};
       return bits_of(static_cast<float>(encoded <= 0.04045 ? encoded / 12.92
@@ -49,7 +57,7 @@ uint32_t widen(uint32_t raw, unsigned bits, ChannelType type) {
   return 0;
 }
 
-uint32_t narrow(uint32_t value, unsigned bits, ChannelType type) {
+[[gnu::always_inline]] inline uint32_t narrow(uint32_t value, unsigned bits, ChannelType type) {
   const auto real = std::bit_cast<float>(value);
   const auto scale = [&](double lowest, uint32_t largest) {
     return std::isnan(real)
@@ -80,8 +88,42 @@ void copy_texel(void* to, const void* from, uint32_t bytes) {
 
 }  // namespace
 
+template <class Stored, ChannelType kType>
+Color TexelCodec::decode_array(const uint8_t* texel) const {
+  const auto channel = [&](unsigned i) {
+    if (i * sizeof(Stored) >= bytes_) return defaults_[i];
+    Stored raw;
+    std::memcpy(&raw, texel + i * sizeof raw, sizeof raw);
+    return widen(raw, 8 * sizeof raw, kType);
+  };
+  return {channel(0), channel(1), channel(2), channel(3)};
+}
+
+template <class Stored, ChannelType kType>
+void TexelCodec::encode_array(const Color& color, unsigned mask, uint8_t* texel) const {
+  const size_t count = bytes_ / sizeof(Stored);
+  for (size_t i = 0; i < count; ++i) {
+    const auto raw = static_cast<Stored>(narrow(color[i], 8 * sizeof(Stored), kType));
+    if ((mask >> i & 1) != 0) std::memcpy(texel + i * sizeof raw, &raw, sizeof raw);
+  }
+}
+
+template <class Stored, ChannelType... kTypes>
+void TexelCodec::specialise(const gen::FormatInfo& format) {
+  if (!std::string_view("RGBA").starts_with(format.channels) || format.bits[0] != 8 * sizeof(Stored)) return;
+  const auto use_if = [&](bool matches, auto decoder, auto encoder) {
+    if (matches) std::tie(decode_, encode_) = std::pair(decoder, encoder);
+  };
+  (use_if(format.type == kTypes, &TexelCodec::decode_array<Stored, kTypes>,
+          &TexelCodec::encode_array<Stored, kTypes>),
+   ...);
+}
+
 TexelCodec::TexelCodec(const gen::FormatInfo& format)
     : defaults_{0, 0, 0, format.is_integer() ? 1 : bits_of(1)}, bytes_(format.bytes()) {
+  specialise<uint8_t, ChannelType::Unorm, ChannelType::Uint>(format);
+  specialise<uint16_t, ChannelType::Unorm, ChannelType::Uint, ChannelType::Float>(format);
+  specialise<uint32_t, ChannelType::Uint, ChannelType::Sint, ChannelType::Float>(format);
   uint8_t shift = 0;
   for (size_t stored = 0; stored < format.channels.size(); shift += format.bits[stored++]) {
     for (unsigned output = 0; output < 4; ++output) {
@@ -92,7 +134,7 @@ TexelCodec::TexelCodec(const gen::FormatInfo& format)
   }
 }
 
-Color TexelCodec::decode(const uint8_t* texel) const {
+Color TexelCodec::decode_any(const uint8_t* texel) const {
   std::array<uint32_t, 4> dwords{};
   copy_texel(dwords.data(), texel, bytes_);
   Color color = defaults_;
@@ -103,7 +145,7 @@ Color TexelCodec::decode(const uint8_t* texel) const {
   return color;
 }
 
-void TexelCodec::encode(const Color& color, unsigned mask, uint8_t* texel) const {
+void TexelCodec::encode_any(const Color& color, unsigned mask, uint8_t* texel) const {
   std::array<uint32_t, 4> dwords{};
   copy_texel(dwords.data(), texel, bytes_);
   for (unsigned i = 0; i < 4; ++i) {

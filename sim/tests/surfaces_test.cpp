@@ -89,6 +89,16 @@ TEST(Texels, EveryWritableFormatRoundTrips) {
   }
 }
 
+TEST(Texels, EveryHalfWidensAsTheHostDoes) {
+  const TexelCodec codec(*find_format(SurfaceFormat::R16Float));
+  for (uint32_t half = 0; half <= 0xffff; ++half) {
+    const float expected = std::bit_cast<_Float16>(static_cast<uint16_t>(half));
+    const uint32_t found = codec.decode(reinterpret_cast<uint8_t*>(&half))[0];
+    ASSERT_TRUE(std::isnan(expected) ? std::isnan(std::bit_cast<float>(found)) : found == bits(expected))
+        << half;
+  }
+}
+
 TEST(Texels, ConvertAsTheirFormatSays) {
   const auto decode = [](SurfaceFormat format, uint32_t texel) {
     return TexelCodec(*find_format(format)).decode(reinterpret_cast<uint8_t*>(&texel));
