@@ -85,6 +85,7 @@ class Build {
       if (changed) optimizer.simplify(*kernel);
       expand_intrinsics(*kernel);
       lower_generic_pointers(*kernel);
+      mark_invariant_loads(*kernel);
       optimizer.lower_control_flow(*kernel);
 
       if (keep_llvm_text) llvm::raw_string_ostream(program.llvm_text) << *kernel << "\n";

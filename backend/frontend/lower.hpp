@@ -41,5 +41,7 @@ bool lower_to_library_calls(llvm::Function& kernel, Library& library);
 void expand_intrinsics(llvm::Function& kernel);
 // Gives each access through a generic pointer a branch for every memory that it may reach.
 void lower_generic_pointers(llvm::Function& kernel);
+// Marks the loads through `restrict` arguments that the kernel never writes through.
+void mark_invariant_loads(llvm::Function& kernel);
 
 }  // namespace cruller::frontend

@@ -69,6 +69,12 @@ void expand(llvm::MemIntrinsic& move) {
   move.eraseFromParent();
 }
 
+llvm::SmallVector<const llvm::Value*> objects_of(const llvm::Value* pointer) {
+  llvm::SmallVector<const llvm::Value*> objects;
+  llvm::getUnderlyingObjects(pointer, objects, nullptr, /*MaxLookup=*/0);
+  return objects;
+}
+
 using SpaceSet = unsigned;
 constexpr SpaceSet only(unsigned space) { return 1U << (space == kConstant ? kGlobal : space); }
 
@@ -124,10 +130,8 @@ class GenericPointers {
 
  private:
   SpaceSet spaces_of(const llvm::Value* pointer) const {
-    llvm::SmallVector<const llvm::Value*> objects;
-    llvm::getUnderlyingObjects(pointer, objects, nullptr, 0);
     SpaceSet spaces = 0;
-    for (const llvm::Value* object : objects) {
+    for (const llvm::Value* object : objects_of(pointer)) {
       const unsigned space = object->getType()->getPointerAddressSpace();
       spaces |= llvm::isa<llvm::ConstantData>(object) ? only(kGlobal)
                 : space == kGeneric                   ? reachable_
@@ -158,11 +162,11 @@ class GenericPointers {
   SpaceSet reachable_ = only(kGlobal);
 };
 
-std::optional<unsigned> generic_address_operand(const llvm::Instruction& instruction) {
+std::optional<unsigned> address_operand(const llvm::Instruction& instruction, unsigned space) {
   if (!llvm::isa<llvm::LoadInst, llvm::StoreInst, llvm::AtomicRMWInst, llvm::AtomicCmpXchgInst>(instruction))
     return {};
   const unsigned operand = llvm::isa<llvm::StoreInst>(instruction) ? 1 : 0;
-  if (instruction.getOperand(operand)->getType()->getPointerAddressSpace() != kGeneric) return {};
+  if (instruction.getOperand(operand)->getType()->getPointerAddressSpace() != space) return {};
   return operand;
 }
 
@@ -194,10 +198,33 @@ bool fold_space_tests(llvm::Function& kernel) {
   return pointers.has_value();
 }
 
+void mark_invariant_loads(llvm::Function& kernel) {
+  llvm::SmallPtrSet<const llvm::Value*, 8> unwritten;
+  for (const llvm::Argument& argument : kernel.args()) {
+    if (argument.hasNoAliasAttr() && argument.getType()->getPointerAddressSpace() == kGlobal)
+      unwritten.insert(&argument);
+  }
+  if (unwritten.empty()) return;
+  for (const llvm::Instruction& instruction : llvm::instructions(kernel)) {
+    const std::optional<unsigned> operand = address_operand(instruction, kGlobal);
+    if (!operand || llvm::isa<llvm::LoadInst>(instruction)) continue;
+    for (const llvm::Value* object : objects_of(instruction.getOperand(*operand))) {
+      if (!llvm::isa<llvm::Argument, llvm::GlobalVariable>(object)) return;
+      unwritten.erase(object);
+    }
+  }
+  for (llvm::LoadInst* load : collect<llvm::LoadInst>(kernel)) {
+    const auto is_unwritten = [&](const llvm::Value* object) { return unwritten.contains(object); };
+    if (load->isSimple() && llvm::all_of(objects_of(load->getPointerOperand()), is_unwritten)) {
+      load->setMetadata(llvm::LLVMContext::MD_invariant_load, llvm::MDNode::get(kernel.getContext(), {}));
+    }
+  }
+}
+
 void lower_generic_pointers(llvm::Function& kernel) {
   std::optional<GenericPointers> pointers;
   for (llvm::Instruction* instruction : collect<llvm::Instruction>(kernel)) {
-    const std::optional<unsigned> operand = generic_address_operand(*instruction);
+    const std::optional<unsigned> operand = address_operand(*instruction, kGeneric);
     if (!operand) continue;
     if (!pointers) pointers.emplace(kernel);
     pointers->lower_access(*instruction, *operand);

@@ -2,6 +2,7 @@
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/PatternMatch.h>
+#include <llvm/Support/DivisionByConstantInfo.h>
 #include <llvm/Support/KnownBits.h>
 
 #include "backend/frontend/lower.hpp"
@@ -93,30 +94,59 @@ class LibraryCalls {
     const bool is_quotient = opcode == Instruction::UDiv || opcode == Instruction::SDiv;
 
     Value* result = nullptr;
-    const llvm::APInt* divisor = nullptr;
     if (narrows) {
       result = builder_.CreateBinOp(opcode, a, b);
-    } else if (llvm::PatternMatch::match(b, llvm::PatternMatch::m_Power2(divisor)) &&
-               !divisor->isNegative()) {
-      Value* quotient = shift_toward_zero(a, divisor->logBase2(), is_signed);
-      result =
-          is_quotient ? quotient : builder_.CreateSub(a, builder_.CreateShl(quotient, divisor->logBase2()));
+    } else if (Value* quotient = cheap_quotient(a, b, is_signed)) {
+      result = is_quotient ? quotient : builder_.CreateSub(a, builder_.CreateMul(quotient, b));
     } else {
       result = call(is_quotient ? "__divide" : "__remainder", {a, b}, is_signed);
     }
     return builder_.CreateIntCast(result, type, is_signed);
   }
 
-  Value* shift_toward_zero(Value* a, unsigned shift, bool is_signed) {
-    if (!is_signed) return builder_.CreateLShr(a, shift);
-    Value* bias = builder_.CreateAnd(builder_.CreateAShr(a, 63), (uint64_t{1} << shift) - 1);
-    return builder_.CreateAShr(builder_.CreateAdd(a, bias), shift);
+  // Of 64-bit integers, where there is a way without a loop.
+  Value* cheap_quotient(Value* a, Value* b, bool is_signed) {
+    llvm::Type* type = a->getType();
+    if (!is_signed && fits_32_bits(a, false)) {  // A group or local id by an `int`, most often.
+      llvm::Type* word = type->getWithNewBitWidth(32);
+      Value* is_large = builder_.CreateIsNotNull(builder_.CreateTrunc(builder_.CreateLShr(b, 32), word));
+      Value* divisor =
+          builder_.CreateSelect(is_large, llvm::ConstantInt::get(word, 1), builder_.CreateTrunc(b, word));
+      Value* quotient = builder_.CreateUDiv(builder_.CreateTrunc(a, word), divisor);
+      return builder_.CreateZExt(builder_.CreateSelect(is_large, llvm::ConstantInt::get(word, 0), quotient),
+                                 type);
+    }
+    const llvm::APInt* divisor = nullptr;
+    if (!llvm::PatternMatch::match(b, llvm::PatternMatch::m_APInt(divisor)) || divisor->isZero())
+      return nullptr;
+    if (!is_signed) return divide_by_constant(a, *divisor);
+    Value* size = divide_by_constant(builder_.CreateBinaryIntrinsic(intrinsic::abs, a, builder_.getFalse()),
+                                     divisor->abs());
+    return builder_.CreateSelect(builder_.CreateIsNeg(builder_.CreateXor(a, b)), builder_.CreateNeg(size),
+                                 size);
+  }
+
+  Value* divide_by_constant(Value* a, const llvm::APInt& divisor) {
+    if (divisor.isPowerOf2()) return builder_.CreateLShr(a, divisor.logBase2());
+    const auto magic = llvm::UnsignedDivisionByConstantInfo::get(divisor);
+    Value* high = call("mul_hi", {builder_.CreateLShr(a, magic.PreShift),
+                                  llvm::ConstantInt::get(a->getType(), magic.Magic)});
+    if (magic.IsAdd) high = builder_.CreateAdd(builder_.CreateLShr(builder_.CreateSub(a, high), 1), high);
+    return builder_.CreateLShr(high, magic.PostShift);
   }
 
   Value* divide_floats() {
-    const bool approximates =
-        instruction_.getType()->getScalarType()->isFloatTy() && instruction_.hasAllowReciprocal();
-    return approximates ? nullptr : call("__divide", {operand(0), operand(1)});
+    llvm::Type* type = instruction_.getType();
+    if (!type->getScalarType()->isFloatTy()) return call("__divide", {operand(0), operand(1)});
+    // Where Clang allows division its 2.5 ulp, the two roundings of a product with the inverse fit in them.
+    auto* divisor = llvm::dyn_cast<llvm::Constant>(operand(1));
+    if (divisor != nullptr && divisor->isNormalFP() &&
+        instruction_.hasMetadata(llvm::LLVMContext::MD_fpmath)) {
+      auto* inverse =
+          llvm::cast<llvm::Constant>(builder_.CreateFDiv(llvm::ConstantFP::get(type, 1), divisor));
+      if (inverse->isNormalFP()) return builder_.CreateFMul(operand(0), inverse);
+    }
+    return instruction_.hasAllowReciprocal() ? nullptr : call("__divide", {operand(0), operand(1)});
   }
 
   Instruction& instruction_;

@@ -13,6 +13,7 @@
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Transforms/InstCombine/InstCombine.h>
 #include <llvm/Transforms/Scalar/ADCE.h>
+#include <llvm/Transforms/Scalar/DivRemPairs.h>
 #include <llvm/Transforms/Scalar/EarlyCSE.h>
 #include <llvm/Transforms/Scalar/InferAddressSpaces.h>
 #include <llvm/Transforms/Scalar/LICM.h>
@@ -131,6 +132,7 @@ void Optimizer::optimize(llvm::Function& kernel) {
   run(llvm::InferAddressSpacesPass(kGeneric));
   run(llvm::EarlyCSEPass(/*UseMemorySSA=*/true));
   run(combine());
+  run(llvm::DivRemPairsPass());
   run(llvm::ADCEPass());
   run(simplify_branches());
   pipelines_->forget(kernel);

@@ -75,6 +75,7 @@ class LogPrinter : public clang::TextDiagnosticPrinter {
         diagnostic.getID() == clang::diag::warn_pragma_unsupported_extension) {
       const std::string_view name = diagnostic.getArgIdentifier(0)->getName();
       if (llvm::is_contained(kLanguageExtensions, name)) return;
+      if (diagnostic.getDiags()->getWarningsAsErrors()) level = clang::DiagnosticsEngine::Error;
     }
     if (level >= clang::DiagnosticsEngine::Error || log_.tell() < kMaxLogBytes) {
       TextDiagnosticPrinter::HandleDiagnostic(level, diagnostic);
@@ -213,7 +214,7 @@ std::unique_ptr<llvm::Module> parse(Unit& unit, const BuildOptions& options, Par
   compiler.getDiagnosticOpts().ShowCarets = false;  // Or Clang prints a count of errors to stderr.
   compiler.setVirtualFileSystem(files);
   compiler.createDiagnostics(&printer, false);
-  // Under -Werror, this would turn what LogPrinter drops into a failure.
+  // LogPrinter applies -Werror to these, or what it drops would still fail the build.
   compiler.getDiagnostics().setDiagnosticGroupWarningAsError("ignored-pragmas", false);
   compiler.setExternalSemaSource(make_builtin_declarations());
 

@@ -40,6 +40,7 @@ class Costs final : public llvm::TargetTransformInfoImplCRTPBase<Costs> {
   bool hasBranchDivergence(const llvm::Function* /*function*/) const override { return true; }
   unsigned getFlatAddressSpace() const override { return kGeneric; }
   bool isLoweredToCall(const llvm::Function* /*function*/) const override { return false; }
+  bool hasVolatileVariant(llvm::Instruction* /*access*/, unsigned /*space*/) const override { return true; }
   bool shouldBuildLookupTables() const override { return false; }
 
   void getUnrollingPreferences(llvm::Loop* loop, llvm::ScalarEvolution& /*evolution*/,

@@ -175,6 +175,7 @@ void Translator::store_elements(const Parts& values, const Place& to) {
 Translator::Parts Translator::load(const llvm::LoadInst& instruction) {
   const llvm::Value* pointer = instruction.getPointerOperand();
   Place start = place(pointer, instruction.getAlign(), !instruction.isSimple());
+  start.attributes.is_invariant = instruction.hasMetadata(llvm::LLVMContext::MD_invariant_load);
   if (instruction.getPointerAddressSpace() == kConstant) {
     start.attributes.is_invariant = true;
     llvm::APInt offset(64, 0);

@@ -110,6 +110,18 @@ TEST(Frontend, RestrictDoesNotCarryAValueAcrossABarrier) {
               testing::ContainsRegex("barrier.*load"));
 }
 
+TEST(Frontend, OnlyUnwrittenRestrictBuffersAreInvariant) {
+  const std::string source = "kernel void k(global int* d, global int* restrict s) { TARGET[*d] = s[7]; }";
+  EXPECT_THAT(ir_of(source, "-DTARGET=d"), HasSubstr("invariant"));
+  EXPECT_THAT(ir_of(source, "-DTARGET=s"), Not(HasSubstr("invariant")));
+}
+
+TEST(Frontend, EasyLongDivisionsNeedNoLoop) {
+  EXPECT_THAT(ir_of("kernel void k(global long* d, int n) { d[0] = get_group_id(0) % n; d[1] /= -7; d[2] = "
+                    "(ulong)d[2] % 10; }"),
+              Not(HasSubstr("branch")));
+}
+
 TEST(Frontend, SignaturesDescribeTheSource) {
   const frontend::Program program = program_of(R"(
     __attribute__((reqd_work_group_size(2, 3, 4), vec_type_hint(uint4), intel_reqd_sub_group_size(8)))
@@ -218,6 +230,7 @@ TEST(Frontend, WarningsFollowTheOptions) {
   EXPECT_THAT(reply.log, HasSubstr("warning: incompatible pointer types"));
   ir_of(source, "-w");
   EXPECT_THAT(failure_of("#warning mind\n", "-Werror"), HasSubstr("error: mind"));
+  EXPECT_THAT(failure_of("#pragma OPENCL EXTENSION made_up : enable\n", "-Werror"), HasSubstr("made_up"));
   EXPECT_EQ(build({{.options = "-nonsense"}}).status, CompileStatus::InvalidOptions);
 }
 
