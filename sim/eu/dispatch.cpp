@@ -107,8 +107,7 @@ class Crew {
       try {
         for (unsigned number = 1; number < workers_; ++number)
           helpers.emplace_back([this, number] { work(number); });
-      } catch (
-          const std::system_error&) {  // NOLINT(bugprone-empty-catch): those that did start do all the work.
+      } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): the others do the work.
       }
       work(0);
     }
