@@ -108,6 +108,11 @@ constexpr File kFile{"values.cl"};
 #include "kernels/language/values.cl"
 }  // namespace values
 
+namespace lowering {
+constexpr File kFile{"lowering.cl"};
+#include "kernels/language/lowering.cl"
+}  // namespace lowering
+
 namespace generic {
 constexpr File kFile{"generic.cl", "-cl-std=CL3.0", "__opencl_c_generic_address_space"};
 #include "kernels/language/generic.cl"
