@@ -80,7 +80,11 @@ class BufferAccess {
   // Moves one element between memory and byte `at` of the data or the response.
   template <class T>
   void move(uint64_t address, unsigned at) {
-    uint8_t* host = locate(address, sizeof(T));
+    transfer<T>(locate(address, sizeof(T)), at);
+  }
+
+  template <class T>
+  void transfer(uint8_t* host, unsigned at) {
     if (!space_.writes) {
       store(transaction_.response + at, host != nullptr ? load<T>(host) : T{});
     } else if (host != nullptr) {
@@ -91,9 +95,13 @@ class BufferAccess {
   template <class T>
   void move_elements(unsigned lane, uint64_t address, uint32_t elements) {
     address = aligned(address, sizeof(T));
+    // Each element has its own bounds check, which matters only at the edge of the window.
+    const unsigned span = std::bit_width(elements) * sizeof(T);
+    uint8_t* whole = window_.covers(base_ + address, span) ? locate(address, span) : nullptr;
     unsigned at = lane * sizeof(T);
     for_each_lane(elements, [&](unsigned element) {
-      move<T>(address + element * sizeof(T), at);
+      const unsigned offset = element * sizeof(T);
+      transfer<T>(whole != nullptr ? whole + offset : locate(address + offset, sizeof(T)), at);
       at += message_.simd * sizeof(T);
     });
   }
@@ -167,8 +175,7 @@ class BufferAccess {
     const unsigned size = message_.count * (message_.kind >= ScratchRead ? kRegisterBytes : kOwordBytes);
     const unsigned first = message_.high_half ? kOwordBytes : 0;
     const uint32_t mask = block_mask();
-    const uint64_t offset = base_ + address - window_.low;
-    if (uint16_t(mask) == 0xFFFF && offset < window_.size && offset + size <= window_.size) {
+    if (uint16_t(mask) == 0xFFFF && window_.covers(base_ + address, size)) {
       uint8_t* host = locate(address, size);
       std::memcpy(space_.writes ? host : transaction_.response + first,
                   space_.writes ? transaction_.data + first : host, size);

@@ -181,6 +181,21 @@ class ArithmeticLowering {
     return apply(opcode_ == Opcode::Shl ? Primitive::ShiftLeft : Primitive::ShiftRight, value, read(1, type));
   }
 
+  Value average() {
+    const Type type = exact_type(2);
+    const Value one = constant(type, 1);
+    return apply(Primitive::ShiftRight, apply(Primitive::Add, add(type), one), one);
+  }
+
+  Value fraction(Type type) {
+    const Value value = read(0, type);
+    const Value rest = apply(Primitive::Subtract, value, apply(Primitive::RoundDown, value));
+    // A comparison rather than a minimum, so that NaN stays.
+    const Value below_one = constant(type, float_bits(type, 1 - 0x1p-24));
+    builder_.compare(Condition::Greater, rest, below_one, false);
+    return apply(Primitive::Select, below_one, rest);
+  }
+
   Value integer_result() {
     const Operand& source = sources_[0];
     const bool moves = opcode_ == Opcode::Mov || opcode_ == Opcode::Movi || opcode_ == Opcode::Smov;
@@ -201,6 +216,9 @@ class ArithmeticLowering {
       case Opcode::Shl:
       case Opcode::Shr:
       case Opcode::Asr: return shift();
+      case Opcode::Avg: return average();
+      case Opcode::Lzd: return apply(Primitive::LeadingZeros, read(0, Type::UD));
+      case Opcode::Cbit: return apply(Primitive::CountBits, read(0, Type::UD));
       case Opcode::Math:
         return instruction_.function == gen::MathFunction::IntDivide ? failure() : math(source.type);
       default: return failure();
@@ -229,6 +247,7 @@ class ArithmeticLowering {
       case Opcode::Sel: return select(type);
       case Opcode::Add: return add(type);
       case Opcode::Mul: return binary(Primitive::Multiply, type);
+      case Opcode::Frc: return fraction(type);
       case Opcode::Rndu: return apply(Primitive::RoundUp, read(0, type));
       case Opcode::Rndd: return apply(Primitive::RoundDown, read(0, type));
       case Opcode::Rnde: return apply(Primitive::RoundEven, read(0, type));

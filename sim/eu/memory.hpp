@@ -26,9 +26,8 @@ class Memory {
   // The host's address of `size` bytes, or null if they lie past the end of the space. The window is a hint,
   // and afterwards covers them.
   uint8_t* locate(const Space& space, uint64_t address, unsigned size, Window& window) {
-    const uint64_t offset = address - window.low;
-    return offset < window.size && offset + size <= window.size ? window.host + offset
-                                                                : find(space, address, size, window);
+    return window.covers(address, size) ? window.host + (address - window.low)
+                                        : find(space, address, size, window);
   }
 
   // The GPU's address of the start of a space other than SLM, its size and its caching.

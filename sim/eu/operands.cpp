@@ -29,9 +29,9 @@ unsigned indirect_offset(const Thread& thread, const Step& step, const Operand& 
   if (subregister >= 16 || offset % size != 0 || offset >= sizeof thread.grf) {
     throw Fault(
         kIndirectAddress,
-        fmt::format("a0.{} leads to byte {} of the general registers, where no {}-byte element starts",
-                    subregister, offset, size))
-        .add("lane", std::to_string(step.instruction.channel_offset + lane));
+        fmt::format(
+            "for lane {}, a0.{} leads to byte {} of the general registers, where no {}-byte element starts",
+            step.instruction.channel_offset + lane, subregister, offset, size));
   }
   return offset;
 }

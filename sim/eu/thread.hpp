@@ -23,6 +23,10 @@ struct Window {
   uint8_t* host = nullptr;
   uint64_t low = 0;
   uint64_t size = 0;
+
+  bool covers(uint64_t address, unsigned length) const {
+    return address - low < size && address - low + length <= size;
+  }
 };
 
 enum class ThreadState : uint8_t { Unborn, Ready, AtBarrier, Ended };

@@ -90,7 +90,7 @@ struct Access {
     const gen::Message& message = *op->step->message;
     const auto lane_offsets = __builtin_bit_cast(std::array<Address, N>, offsets);
     const uint8_t* operands = bytes(thread, op->src[1]);
-    T old[N];
+    T old[N]{};
     for_each_lane(enabled, [&](unsigned lane) {
       old[lane] = run_atomic<T>(message, host + lane_offsets[lane], operands + lane * sizeof(T));
     });

@@ -64,6 +64,10 @@ const Op* run(Thread& thread, const Op* op) {
     thread.selector = to_mask(compare<kPrimitive>(a, source<V>(thread, op, 1)));
     write_flags(thread, op, enabled_lanes(thread, op), thread.selector);
     return next(thread, op);
+  } else if constexpr (kPrimitive == LeadingZeros) {
+    return finish(thread, op, map([](uint32_t bits) { return bits == 0 ? 32 : __builtin_clz(bits); }, a));
+  } else if constexpr (kPrimitive == CountBits) {
+    return finish(thread, op, map([](uint32_t bits) { return __builtin_popcount(bits); }, a));
   } else if constexpr (kPrimitive >= RoundUp) {
     return finish(thread, op, map(rounded<kPrimitive>, a));
   } else {
@@ -104,7 +108,7 @@ CRULLER_INLINE Vec<To, kLanes<V>> truncate(V value) {
   using T = Element<V>;
   constexpr To kLargest = std::numeric_limits<To>::max();
   constexpr T kLowest = T(std::numeric_limits<To>::min());
-  constexpr T kTooLarge = T(kLargest / 2 + 1) * 2;
+  constexpr T kTooLarge = T((kLargest >> 1) + 1) * 2;
   const V in_range = value < kLowest ? splat<V>(kLowest) : value < kTooLarge ? value : V{};
   return convert<std::make_signed_t<To>>(value >= kTooLarge) ? splat<Vec<To, kLanes<V>>>(kLargest)
                                                              : convert<To>(in_range);
@@ -152,7 +156,10 @@ Handler find_arithmetic(Primitive primitive, Type type, unsigned width) {
     case Type::UB: return among<uint8_t, Move>(primitive, width);
     case Type::UW:
       return among<uint16_t, Move, Insert, Select, Add, Subtract, Multiply, And, Or, Xor>(primitive, width);
-    case Type::UD: return unsigned_operation<uint32_t>(primitive, width);
+    case Type::UD:
+      if (primitive == LeadingZeros || primitive == CountBits)
+        return among<uint32_t, LeadingZeros, CountBits>(primitive, width);
+      return unsigned_operation<uint32_t>(primitive, width);
     case Type::D: return signed_operation<int32_t>(primitive, width);
     case Type::UQ: return unsigned_operation<uint64_t>(primitive, width);
     case Type::Q: return signed_operation<int64_t>(primitive, width);
@@ -174,10 +181,13 @@ Handler find_conversion(Type from, Type to, unsigned width) {
     case Type::W: return conversions<int16_t, uint32_t, uint64_t>(to, width);
     case Type::UD: return conversions<uint32_t, uint8_t, uint16_t, uint64_t, float, double>(to, width);
     case Type::D: return conversions<int32_t, uint64_t, float, double>(to, width);
-    case Type::UQ: return conversions<uint64_t, uint16_t, uint32_t>(to, width);
+    case Type::UQ: return conversions<uint64_t, uint16_t, uint32_t, float, double>(to, width);
+    case Type::Q: return conversions<int64_t, float, double>(to, width);
     case Type::HF: return conversions<_Float16, float>(to, width);
-    case Type::F: return conversions<float, int32_t, uint32_t, _Float16, double>(to, width);
-    case Type::DF: return conversions<double, int32_t, uint32_t, _Float16, float>(to, width);
+    case Type::F:
+      return conversions<float, int32_t, uint32_t, int64_t, uint64_t, _Float16, double>(to, width);
+    case Type::DF:
+      return conversions<double, int32_t, uint32_t, int64_t, uint64_t, _Float16, float>(to, width);
     default: return nullptr;
   }
 }

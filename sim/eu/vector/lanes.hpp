@@ -12,8 +12,8 @@ namespace cruller::sim::eu::vector::CRULLER_VECTOR_UNIT {
 
 template <class T, unsigned N>
 struct VectorOf {
-  typedef T Type
-      __attribute__((vector_size(N * sizeof(T))));  // NOLINT(modernize-use-using): GCC drops the attribute.
+  // NOLINTNEXTLINE(modernize-use-using): GCC would drop the attribute.
+  typedef T Type __attribute__((vector_size(N * sizeof(T))));
 };
 template <class T, unsigned N>
 using Vec = typename VectorOf<T, N>::Type;

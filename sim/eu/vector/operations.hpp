@@ -25,6 +25,8 @@ enum class Primitive : uint8_t {
   RoundDown,
   RoundEven,
   RoundZero,
+  LeadingZeros,
+  CountBits,
   // These set Thread::selector, and the flags of the enabled lanes.
   Equal,
   NotEqual,
