@@ -15,3 +15,8 @@ add_custom_command(
   COMMENT "Building the OpenCL C built-in library")
 add_custom_target(cruller_builtins ALL DEPENDS ${library})
 install(FILES ${library} ${library}.libclc-licence DESTINATION ${CRULLER_DATADIR})
+
+add_test(NAME builtins_complete
+  COMMAND Python3::Interpreter -B ${CMAKE_CURRENT_SOURCE_DIR}/tests/check_complete.py ${CRULLER_LLVM_ROOT}
+          ${library} ${PROJECT_SOURCE_DIR}/include/cruller/language.hpp)
+set_tests_properties(builtins_complete PROPERTIES ENVIRONMENT PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR})

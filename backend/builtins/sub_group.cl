@@ -6,6 +6,9 @@ HELPER uint lanes_before(void) { return this_lane() - 1; }
 HELPER uint lanes_of_sub_group(void) { return UINT_MAX >> (32 - get_sub_group_size()); }
 HELPER uint4 as_ballot(uint lanes) { return (uint4)(lanes, 0, 0, 0); }
 
+// For what every lane has the same of, though the compiler may not be able to tell.
+HELPER int2 in_first_lane(int2 v) { return (int2)(__gen_shuffle(v.x, 0u), __gen_shuffle(v.y, 0u)); }
+
 BUILTIN int sub_group_any(int holds) { return __gen_ballot(holds != 0) != 0; }
 BUILTIN int sub_group_all(int holds) { return __gen_ballot(holds == 0) == 0; }
 BUILTIN int sub_group_non_uniform_any(int holds) { return sub_group_any(holds); }

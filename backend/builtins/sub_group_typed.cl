@@ -63,7 +63,22 @@ BUILTIN T intel_sub_group_broadcast(T x, uint lane) { return __gen_shuffle(x, la
 #if !IS_SIGNED
 // Element i of a lane lies i sub-groups into the block.
 #define BLOCK_ELEMENT(p, i) p[i * __gen_simd_width() + __gen_lane_id()]
+#define IMAGE_BLOCKS(suffix, Rows)                                                                \
+  IMAGE_BLOCK_INTRINSICS(Rows)                                                                    \
+  BUILTIN Rows intel_sub_group_block_read##suffix(read_only image2d_t image, int2 at) {           \
+    return CAT(__gen_image_block_load_, Rows)(image, in_first_lane(at));                          \
+  }                                                                                               \
+  BUILTIN Rows intel_sub_group_block_read##suffix(read_write image2d_t image, int2 at) {          \
+    return CAT(__gen_image_block_load_, Rows)(image, in_first_lane(at));                          \
+  }                                                                                               \
+  BUILTIN void intel_sub_group_block_write##suffix(write_only image2d_t image, int2 at, Rows v) { \
+    __gen_image_block_store(image, in_first_lane(at), v);                                         \
+  }                                                                                               \
+  BUILTIN void intel_sub_group_block_write##suffix(read_write image2d_t image, int2 at, Rows v) { \
+    __gen_image_block_store(image, in_first_lane(at), v);                                         \
+  }
 #define VECTOR_BLOCKS(suffix, n)                                                       \
+  IMAGE_BLOCKS(suffix##n, VECTOR(n))                                                   \
   BUILTIN VECTOR(n) intel_sub_group_block_read##suffix##n(const T* p) {                \
     VECTOR(n) v;                                                                       \
     UNROLLED for (int i = 0; i < n; ++i) v[i] = BLOCK_ELEMENT(p, i);                   \
@@ -73,6 +88,7 @@ BUILTIN T intel_sub_group_broadcast(T x, uint lane) { return __gen_shuffle(x, la
     UNROLLED for (int i = 0; i < n; ++i) BLOCK_ELEMENT(p, i) = v[i];                   \
   }
 #define BLOCKS(suffix)                                                                         \
+  IMAGE_BLOCKS(suffix, T)                                                                      \
   BUILTIN T intel_sub_group_block_read##suffix(const T* p) { return BLOCK_ELEMENT(p, 0); }     \
   BUILTIN void intel_sub_group_block_write##suffix(T* p, T x) { BLOCK_ELEMENT(p, 0) = x; }     \
   VECTOR_BLOCKS(suffix, 2) VECTOR_BLOCKS(suffix, 4) VECTOR_BLOCKS(suffix, 8)
@@ -82,6 +98,7 @@ BLOCKS(_uc)
 VECTOR_BLOCKS(_uc, 16)
 #elif BITS == 16
 BLOCKS(_us)
+VECTOR_BLOCKS(_us, 16)
 #elif BITS == 32
 BLOCKS()
 BLOCKS(_ui)

@@ -45,23 +45,3 @@ KERNEL intel_shuffles(global uint* out) {
   PUT(intel_sub_group_broadcast((uchar)id, 2u));
   PUT(intel_sub_group_scan_inclusive_add((short)1));
 }
-
-// Each sub-group has a block of 15 elements for each lane. It copies them, adding the lane's id and, in the
-// vectors of two, the element's index.
-#define BLOCK_COPY(T, suffix)                                                                  \
-  KERNEL copy_blocks_##T(global const T* in, global T* out) {                                  \
-    const uint first = get_global_id(0) / WIDTH * WIDTH * 15;                                  \
-    const T lane = get_sub_group_local_id();                                                   \
-    in += first, out += first;                                                                 \
-    intel_sub_group_block_write##suffix##8(out, intel_sub_group_block_read##suffix##8(in) + lane); \
-    in += 8 * WIDTH, out += 8 * WIDTH;                                                         \
-    intel_sub_group_block_write##suffix##4(out, intel_sub_group_block_read##suffix##4(in) + lane); \
-    in += 4 * WIDTH, out += 4 * WIDTH;                                                         \
-    intel_sub_group_block_write##suffix##2(out, intel_sub_group_block_read##suffix##2(in) + lane + (T##2)(0, 1)); \
-    in += 2 * WIDTH, out += 2 * WIDTH;                                                         \
-    intel_sub_group_block_write##suffix(out, (T)(intel_sub_group_block_read##suffix(in) + lane)); \
-  }
-BLOCK_COPY(uchar, _uc)
-BLOCK_COPY(ushort, _us)
-BLOCK_COPY(uint, )
-BLOCK_COPY(ulong, _ul)
