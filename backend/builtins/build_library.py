@@ -31,7 +31,10 @@ class Llvm:
 
     def run(self, tool: str, *arguments: str | Path, text: str = "") -> str:
         command = [self.tools / tool, *arguments]
-        return subprocess.run(command, input=text, stdout=subprocess.PIPE, text=True, check=True).stdout
+        result = subprocess.run(command, input=text, capture_output=True, text=True, check=False)
+        if result.returncode != 0:
+            raise SystemExit(f"{result.stderr}{tool} failed.")
+        return result.stdout
 
     def signatures(self, mangled_names: list[str]) -> list[str]:
         """What the front end looks for: each name demangled, without its address spaces."""

@@ -15,7 +15,7 @@ HELPER SUM_TYPE products(VECTOR(4) a, VECTOR(4) b) { return plus_product(product
 #if BITS > 16
 // Whether a sum of squares has overflowed, or may have lost digits to underflow.
 HELPER bool is_out_of_range(T squares) {
-  return !RELAXED && (squares < power_of_two(squares, DIGITS - BIAS) || squares == HIGHEST);
+  return !IS_RELAXED && (squares < power_of_two(squares, DIGITS - BIAS) || squares == HIGHEST);
 }
 
 // The exponent of a factor that brings such a vector into range.

@@ -29,6 +29,10 @@
 #define TYPES (FLOAT | DOUBLE)
 #include "each_type.h"
 
+#define FAMILY "math_helpers.cl"
+#define TYPES (FLOAT | DOUBLE)
+#include "each_type.h"
+
 #include "math_native.cl"
 #include "math_float.cl"
 #include "math_double.cl"

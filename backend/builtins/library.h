@@ -10,6 +10,7 @@
 #define UNROLLED _Pragma("unroll")
 
 #define RELAXED __gen_option_relaxed_math()
+#define IS_RELAXED (BITS == 32 && RELAXED)  // Only float functions may be less exact.
 
 // Sets of types, for each_type.h.
 #define NARROW_INTEGERS 1
@@ -82,6 +83,15 @@
 #define EACH_BASIC_OPERATION(M) \
   M(add, add, SUM, -(T)0) M(min, ORDERED(min), min, HIGHEST) M(max, ORDERED(max), max, LOWEST)
 #define EACH_BITWISE_OPERATION(M) M(and, and, BOTH, ~(T)0) M(or, or, EITHER, 0) M(xor, xor, ONE_OF, 0)
+
+// The polynomial in x with these coefficients, the highest first.
+#define POLYNOMIAL(x, ...)                                                        \
+  ({                                                                              \
+    const __typeof__(x) terms[] = {__VA_ARGS__};                                  \
+    __typeof__(x + x) sum = terms[0];                                                 \
+    UNROLLED for (int i = 1; i < sizeof terms / sizeof sum; ++i) sum = fma(sum, x, terms[i]); \
+    sum;                                                                          \
+  })
 
 // The build finds each __clc_NAME in libclc, as NAME.
 #define FROM_LIBCLC_1(Type, name)    \

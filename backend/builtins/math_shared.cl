@@ -40,9 +40,33 @@ BUILTIN T sinpi(T x) { return x == trunc(x) ? 0 * x : __clc_sinpi(x); }
 BUILTIN T cospi(T x) { return __clc_cospi(x) + 0; }
 BUILTIN T tanpi(T x) { return x != trunc(x) ? __clc_tanpi(x) : x / 2 == trunc(x / 2) ? 0 * x : 0 * -x; }
 
+BUILTIN T powr(T x, T y) { return x < 0 && !IS_RELAXED ? NAN : power_of_size(x, y, 0); }
+
+BUILTIN T pow(T x, T y) {
+  const bool is_whole = rint(y) == y;
+  const bool is_odd = is_whole && rint(y / 2) != y / 2;
+  T result = power_of_size(x, y, 0);
+  if (is_odd) result = copysign(result, x);
+  if (IS_RELAXED) return y == 0 ? 1 : result;
+  if (x < 0 && x > LOWEST && !is_whole) result = NAN;
+  return y == 0 || x == 1 || (x == -1 && isinf(y)) ? 1 : result;
+}
+
+BUILTIN T pown(T x, int n) {
+  const T y = n;
+  const T size = power_of_size(x, y, (int)((uint)n - (int)y));
+  return n == 0 ? 1 : n & 1 ? copysign(size, x) : size;
+}
+
+BUILTIN T rootn(T x, int n) {
+  const T y = 1 / (T)n;
+  const T size = power_of_size(x, y, fma(-y, (T)n, (T)1) * y);
+  return n == 0 ? NAN : n & 1 ? copysign(size, x) : x < 0 ? NAN : size;
+}
+
 // Scaling by a power of two keeps the squares in range.
 BUILTIN T hypot(T x, T y) {
-  if (RELAXED) return sqrt(fma(x, x, y * y));
+  if (IS_RELAXED) return sqrt(fma(x, x, y * y));
   const T larger = fmax(fabs(x), fabs(y));
   const int n = clamp((int)(AS(U, larger) >> FRACTION_BITS) - BIAS, 1 - BIAS, BIAS - 1);
   x *= power_of_two(x, -n);

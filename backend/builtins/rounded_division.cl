@@ -13,7 +13,7 @@ HELPER T denormal_quotient(T q, T residual, int n) {
   return is_tie && lost * residual > 0 ? neighbour(result, lost > 0) : result;
 }
 
-HELPER T rounded_divide(T x, T y) {
+HELPER T divide_anything(T x, T y) {
   int x_exponent, y_exponent;
   const T x_digits = significand(x, &x_exponent);
   const T y_digits = significand(y, &y_exponent);
@@ -36,21 +36,24 @@ HELPER T rounded_divide(T x, T y) {
   return copysign(size, x_digits * y_digits);
 }
 
-HELPER T rounded_sqrt(T x) {
-  int exponent;
-  const T digits = significand(x, &exponent);
-  if (!(x > 0 && x < HIGHEST)) return x < 0 ? NAN : x;
-  const T square = digits * (exponent & 1 ? 2 : 1);
-
-  const T estimate = __gen_rsqrt(square);
-  T root = square * estimate;
+HELPER T nearly_rounded_sqrt(T x) {
+  const float estimate = __gen_rsqrt(x);
+  T root = x * estimate;
   T half_reciprocal = estimate / 2;
   if (BITS > 32) {
     const T error = fma(-half_reciprocal, root, (T)0.5);
     root = fma(root, error, root);
     half_reciprocal = fma(half_reciprocal, error, half_reciprocal);
   }
-  root = fmax(fma(fma(-root, root, square), half_reciprocal, root), (T)1);
+  return fma(fma(-root, root, x), half_reciprocal, root);
+}
+
+HELPER T sqrt_of_anything(T x) {
+  int exponent;
+  const T digits = significand(x, &exponent);
+  if (!(x > 0 && x < HIGHEST)) return x < 0 ? NAN : x;
+  const T square = digits * (exponent & 1 ? 2 : 1);
+  const T root = fmax(nearly_rounded_sqrt(square), (T)1);
 
   // Tuckerman's test: a root is rounded to nearest if root * (root - STEP) < square <= root * (root + STEP).
   const bool is_low = fma(root, root + STEP, -square) < 0;
@@ -59,3 +62,24 @@ HELPER T rounded_sqrt(T x) {
 }
 
 #undef STEP
+
+// The short ways below do not scale, and are all but always right for numbers in a float's range. Each result
+// is let through only if its residual proves it, which no overflow or NaN can fake.
+
+// Half the distance from x to its neighbour on the side of zero, or less.
+HELPER T half_step(T x) {
+  return AS(T, AS(U, x * (T)(1 - 0x1p-20)) & AS(U, HIGHEST)) * power_of_two(x, -DIGITS);
+}
+
+HELPER T rounded_divide(T x, T y) {
+  T reciprocal = __gen_rcp(y);
+  T q = x * reciprocal;
+  if (BITS > 32) reciprocal = fma(fma(-y, reciprocal, (T)1), reciprocal, reciprocal);
+  q = fma(fma(-y, q, x), reciprocal, q);
+  return fabs(fma(-y, q, x)) < fabs(y) * half_step(q) ? q : divide_anything(x, y);
+}
+
+HELPER T rounded_sqrt(T x) {
+  const T root = nearly_rounded_sqrt(x);
+  return fabs(fma(-root, root, x)) < 2 * root * half_step(root) ? root : sqrt_of_anything(x);
+}
