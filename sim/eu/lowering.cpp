@@ -133,6 +133,13 @@ class ArithmeticLowering {
       case Condition::None: return binary(Primitive::Select, type);
       case Condition::Less: return binary(Primitive::Minimum, type);
       case Condition::GreaterEqual: return binary(Primitive::Maximum, type);
+      case Condition::LessEqual:
+      case Condition::Greater: {
+        // These differ from the two above only in which source wins a tie.
+        const Value a = read(0, type);
+        return apply(instruction_.condition == Condition::Greater ? Primitive::Maximum : Primitive::Minimum,
+                     read(1, type), a);
+      }
       default: return failure();
     }
   }

@@ -348,6 +348,7 @@ TEST_F(Eu, EachRuleIsReported) {
       {"not-modelled", "mov (1) cr0.0<1>:ud 1:uw {Switch}", false},
       {"indirect-address", "mov (1) a0.0<1>:uw 4096:uw\nmov (1) r2.0<1>:d r[a0.0]<0;1,0>:d", false},
       {"branch-target", "mov (1) r4.0<1>:d 4:w\n(W) jmpi r4.0", false},
+      {"no-end-of-thread", "call (16) r5.0 subroutine\nsubroutine: ret (8) r5.0", false},
       {"unknown-message", "send (8) null r4 0x6 0x02000000", false},
       {"message-length", "send (8) r10 r4 0xC 0x02206E00", false},
       {"unmapped-access", "mov (8) r4.0<1>:q 64:w\nsend (8) r10 r4 0xC 0x041401FF", false},
