@@ -4,34 +4,29 @@ add_library(cruller_drm STATIC drm/buffer.cpp drm/engine.cpp drm/node.cpp)
 target_link_libraries(cruller_drm PUBLIC cruller_gen PkgConfig::DRM Threads::Threads)
 
 # The kernels behind copies and fills are compiled now, so that those never start the compiler.
-if(TARGET cruller_codegen)
 add_custom_command(OUTPUT transfer.bin
   COMMAND cruller-cc ${CMAKE_CURRENT_SOURCE_DIR}/gpu/transfer.cl -o transfer.bin
   DEPENDS cruller-cc cruller_builtins gpu/transfer.cl)
-else()
-  file(TOUCH ${CMAKE_CURRENT_BINARY_DIR}/transfer.bin)
-endif()
 set_source_files_properties(gpu/transfer_kernels.cpp PROPERTIES
   OBJECT_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/transfer.bin COMPILE_OPTIONS -Wa,-Isrc)
 
-add_library(cruller_runtime STATIC
-  core/cache.cpp core/compiler.cpp core/context.cpp core/device.cpp core/error.cpp core/event.cpp
-  core/kernel.cpp core/memory.cpp core/printf.cpp core/program.cpp core/scheduler.cpp core/threads.cpp
-  core/timeline.cpp
-  gpu/batch.cpp gpu/encoder.cpp gpu/image.cpp gpu/launch.cpp gpu/payload.cpp gpu/surfaces.cpp
+add_library(cruller_gpu STATIC
+  gpu/batch.cpp gpu/encoder.cpp gpu/image.cpp gpu/launch.cpp gpu/payload.cpp gpu/printf.cpp gpu/surfaces.cpp
   gpu/transfer.cpp)
-target_link_libraries(cruller_runtime PUBLIC cruller_drm cruller_include ${CMAKE_DL_LIBS})
-file(RELATIVE_PATH library_to_bindir ${CMAKE_LIBRARY_OUTPUT_DIRECTORY} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
-target_compile_definitions(cruller_runtime
+target_link_libraries(cruller_gpu PUBLIC cruller_drm cruller_include)
+target_compile_definitions(cruller_gpu
   PUBLIC CL_TARGET_OPENCL_VERSION=300 CL_USE_DEPRECATED_OPENCL_1_0_APIS CL_USE_DEPRECATED_OPENCL_1_1_APIS
-         CL_USE_DEPRECATED_OPENCL_1_2_APIS CL_USE_DEPRECATED_OPENCL_2_0_APIS CL_USE_DEPRECATED_OPENCL_2_2_APIS
-  PRIVATE CRULLER_LIBRARY_TO_BINDIR="${library_to_bindir}")
+         CL_USE_DEPRECATED_OPENCL_1_2_APIS CL_USE_DEPRECATED_OPENCL_2_0_APIS CL_USE_DEPRECATED_OPENCL_2_2_APIS)
 
 add_library(cruller MODULE
   api/call.cpp api/command.cpp api/context.cpp api/device.cpp api/icd.cpp api/image.cpp api/kernel.cpp
   api/launch.cpp api/memory.cpp api/program.cpp api/queue.cpp api/shared_memory.cpp api/transfer.cpp
+  core/cache.cpp core/compiler.cpp core/context.cpp core/device.cpp core/error.cpp core/event.cpp
+  core/kernel.cpp core/memory.cpp core/program.cpp core/scheduler.cpp core/threads.cpp core/timeline.cpp
   gpu/transfer_kernels.cpp)
-target_link_libraries(cruller PRIVATE cruller_runtime)
+target_link_libraries(cruller PRIVATE cruller_gpu ${CMAKE_DL_LIBS})
+file(RELATIVE_PATH library_to_bindir ${CMAKE_LIBRARY_OUTPUT_DIRECTORY} ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+target_compile_definitions(cruller PRIVATE CRULLER_LIBRARY_TO_BINDIR="${library_to_bindir}")
 # exports.map hides all but the ICD's symbols, and those never bind to the loader's namesakes.
 # The library stays loaded after dlclose, since its threads may still be running.
 set_target_properties(cruller PROPERTIES CXX_VISIBILITY_PRESET default LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
@@ -47,3 +42,23 @@ install(CODE "
   get_filename_component(library ${CRULLER_PRIVATE_LIBDIR}/$<TARGET_FILE_NAME:cruller> ABSOLUTE BASE_DIR \"\${prefix}/\")
   file(WRITE \"${CMAKE_CURRENT_BINARY_DIR}/cruller.icd\" \"\${library}\\n\")")
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/cruller.icd DESTINATION ${CRULLER_ICD_DIR})
+
+# Built only by scripts/sanitize: the driver and its utests once more, instrumented.
+foreach(sanitizer address thread)
+  set(flags -fsanitize=${sanitizer},undefined -fno-sanitize=vptr,function -fno-sanitize-recover=all -g1 -O1)
+  add_library(cruller-${sanitizer} MODULE EXCLUDE_FROM_ALL
+    $<TARGET_PROPERTY:cruller,SOURCES> $<TARGET_PROPERTY:cruller_gpu,SOURCES> $<TARGET_PROPERTY:cruller_drm,SOURCES>)
+  target_compile_definitions(cruller-${sanitizer} PRIVATE $<TARGET_PROPERTY:cruller,COMPILE_DEFINITIONS>)
+  target_link_options(cruller-${sanitizer} PRIVATE $<TARGET_PROPERTY:cruller,LINK_OPTIONS>)
+  target_link_libraries(cruller-${sanitizer} PRIVATE cruller_gpu)
+  file(GLOB utests CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/utests/runtime/*.cpp)
+  add_executable(utest_run-${sanitizer} EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/utests/harness/main.cpp ${utests})
+  target_link_libraries(utest_run-${sanitizer} PRIVATE cruller_harness GTest::gmock)
+  target_link_options(utest_run-${sanitizer} PRIVATE -fsanitize=${sanitizer},undefined)
+  target_compile_options(cruller-${sanitizer} PRIVATE ${flags})
+  target_compile_options(utest_run-${sanitizer} PRIVATE ${flags} -O0)
+  set_target_properties(cruller-${sanitizer} utest_run-${sanitizer} PROPERTIES
+    CXX_VISIBILITY_PRESET default EXPORT_COMPILE_COMMANDS OFF)
+endforeach()
+
+add_subdirectory(tests)

@@ -4,7 +4,7 @@
 
 #include "src/api/command.hpp"
 #include "src/core/kernel.hpp"
-#include "src/core/printf.hpp"
+#include "src/gpu/printf.hpp"
 
 using namespace cruller::api;
 using cruller::InputKind;
@@ -67,11 +67,11 @@ std::function<void()> attach_printf_buffer(core::Context& context, gpu::Launch& 
     return nullptr;
   const auto view =
       std::make_shared<gpu::View>(gpu::allocate_view(context.device.allocator, core::kPrintfBufferBytes));
-  core::start_printf_buffer({view->data(), view->size});
+  gpu::start_printf_buffer({view->data(), view->size});
   launch.printf_buffer = view;
   return [view, program = launch.program] {
     const std::string text =
-        core::format_printf_buffer({view->data(), view->size}, program->executable.printf_strings);
+        gpu::format_printf_buffer({view->data(), view->size}, program->executable.printf_strings);
     std::fwrite(text.data(), 1, text.size(), stdout);
     std::fflush(stdout);
   };

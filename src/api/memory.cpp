@@ -3,6 +3,8 @@
 
 #include <bit>
 
+#include "cruller/pipe.hpp"
+
 using namespace cruller;
 using namespace cruller::api;
 using core::Context;
@@ -104,7 +106,8 @@ cl_mem clCreatePipe(cl_context handle, cl_mem_flags flags, cl_uint packet_size, 
     require((flags & ~kPipeFlags) == 0, CL_INVALID_VALUE, "a pipe cannot have those flags");
     require(!properties, CL_INVALID_VALUE, "a pipe has no properties");
     const uint64_t size = uint64_t{packet_size} * max_packets;
-    require(size != 0 && size <= context.device.max_allocation() && packet_size <= core::kMaxPipePacketBytes,
+    require(size != 0 && size <= context.device.max_allocation() && max_packets <= kMaxPipePackets &&
+                packet_size <= core::kMaxPipePacketBytes,
             CL_INVALID_PIPE_SIZE, "the pipe is empty or too large");
     const auto pipe = std::make_shared<Memory>(context, CL_MEM_OBJECT_PIPE, flags != 0 ? flags : kPipeFlags);
     pipe->size = size;

@@ -3,18 +3,10 @@
 #include <algorithm>
 #include <cstring>
 
+#include "cruller/pipe.hpp"
 #include "src/gpu/image.hpp"
 
 namespace cruller::core {
-namespace {
-
-// What the pipe built-ins expect in front of the packets. The rest of it is theirs, and starts as zero.
-struct alignas(kBaseAlignment) PipeHeader {
-  uint32_t packet_size;
-  uint32_t max_packets;
-};
-
-}  // namespace
 
 Memory::Memory(Context& its_context, cl_mem_object_type its_type, cl_mem_flags its_flags)
     : context(its_context.shared_from_this()), type(its_type), flags(its_flags) {}
@@ -67,7 +59,6 @@ void Memory::store_image(const gpu::Image& image, void* host) {
 
 void Memory::store_pipe() {
   view_ = gpu::allocate_view(context->device.allocator, sizeof(PipeHeader) + size);
-  std::memset(view_.data(), 0, sizeof(PipeHeader));
   new (view_.data()) PipeHeader{packet_size, max_packets};
 }
 

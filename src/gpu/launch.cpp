@@ -55,7 +55,8 @@ double merit(const Kernel& kernel, const GroupSize& group, uint64_t items, uint3
   const bool shares = kernel.uses_barrier || kernel.local_bytes != 0;
   const double spread = static_cast<double>(items) / lanes / hardware_threads;
   // A subslice has few barriers and little SLM, so kernels that use them want large groups.
-  const double wanted_threads = shares ? kMaxGroupSize / 8.0 : std::clamp(spread * 8, 1.0, 8.0);
+  const double wanted_threads =
+      shares ? static_cast<double>(kMaxGroupSize) / lanes : std::clamp(spread * 8, 1.0, 8.0);
   score *= 0.8 + 0.2 * std::min(threads / wanted_threads, wanted_threads / threads);
 
   // Buffers want a thread's lanes in one row. Images are tiled, and want squares.

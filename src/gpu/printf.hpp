@@ -6,11 +6,11 @@
 #include <string>
 #include <vector>
 
-namespace cruller::core {
+namespace cruller::gpu {
 
 void start_printf_buffer(std::span<std::byte> buffer);
 
 // The text of the records in a buffer. A stray kernel may have written anything there.
 std::string format_printf_buffer(std::span<const std::byte> buffer, const std::vector<std::string>& strings);
 
-}  // namespace cruller::core
+}  // namespace cruller::gpu

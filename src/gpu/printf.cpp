@@ -1,4 +1,4 @@
-#include "src/core/printf.hpp"
+#include "src/gpu/printf.hpp"
 
 #include <CL/cl_half.h>
 
@@ -12,7 +12,7 @@
 
 #include "cruller/printf.hpp"
 
-namespace cruller::core {
+namespace cruller::gpu {
 namespace {
 
 using Bytes = std::span<const std::byte>;
@@ -167,4 +167,4 @@ std::string format_printf_buffer(Bytes buffer, const std::vector<std::string>& s
   return out;
 }
 
-}  // namespace cruller::core
+}  // namespace cruller::gpu

@@ -1,0 +1,98 @@
+// Launches a kernel with an event over and over: what a launch costs the host, and whether anything leaks.
+// Run it under `cruller-sim --no-exec`. It takes the loader's first device, so it also measures other
+// drivers.
+#include <fmt/core.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <ctime>
+#include <filesystem>
+#include <fstream>
+
+#include "utests/harness/opencl.hpp"
+
+namespace {
+
+using namespace cruller::harness;
+
+constexpr long kStages = 10;
+constexpr size_t kWindow = 1000;  // The application waits for an event only this many launches later.
+constexpr long kToleratedGrowthKib = 8 << 10;
+
+std::atomic<long> allocations = 0;
+
+struct Usage {
+  double cpu_seconds = 0;
+  long allocations = 0;
+  long resident_kib = 0;
+  long descriptors = 0;
+};
+
+Usage usage() {
+  Usage now{.cpu_seconds = static_cast<double>(std::clock()) / CLOCKS_PER_SEC, .allocations = allocations};
+  long pages = 0;
+  std::ifstream("/proc/self/statm") >> pages >> pages;
+  now.resident_kib = pages * 4;
+  now.descriptors = std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {});
+  return now;
+}
+
+int soak(long launches) {
+  cl_platform_id platform = nullptr;
+  cl_device_id id = nullptr;
+  check(clGetPlatformIDs(1, &platform, nullptr));
+  check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &id, nullptr));
+  const Device tested(id);
+  const Kernel kernel("benchmark/launch.cl", "add");
+  const Buffer total(std::vector<cl_uint>{0});
+  kernel.set({total});
+  std::vector<Event> events(kWindow);
+
+  fmt::print("{}\n{:>9} {:>14} {:>14} {:>13} {:>12}\n", tested.get<std::string>(CL_DEVICE_VERSION),
+             "launches", "CPU us/launch", "news/launch", "resident KiB", "descriptors");
+  const long stride = launches / kStages;
+  std::vector<Usage> stages{usage()};
+  for (long i = 1; i <= stride * kStages; ++i) {
+    Event& event = events[i % kWindow];
+    if (event && i % 100 == 0) check(clWaitForEvents(1, &event.get()));
+    const auto amount = static_cast<cl_uint>(i);
+    check(clSetKernelArg(kernel, 1, sizeof amount, &amount));
+    event = kernel.enqueue(64, 64);
+    if (i % stride != 0) continue;
+    const Usage before = stages.back();
+    const Usage& now = stages.emplace_back(usage());
+    const auto each = [&](auto amount_in_stage) {
+      return static_cast<double>(amount_in_stage) / static_cast<double>(stride);
+    };
+    fmt::print("{:>9} {:>14.2f} {:>14.3f} {:>13} {:>12}\n", i,
+               each(now.cpu_seconds - before.cpu_seconds) * 1e6, each(now.allocations - before.allocations),
+               now.resident_kib, now.descriptors);
+  }
+  check(clFinish(tested.queue));
+  const bool flat = stages.back().resident_kib - stages[1].resident_kib < kToleratedGrowthKib &&
+                    stages.back().descriptors <= stages[1].descriptors;
+  fmt::print("Memory and descriptors are {}.\n", flat ? "flat" : "GROWING");
+  return flat ? 0 : 1;
+}
+
+}  // namespace
+
+// Counts for the whole process: the driver, the virtual GPU and this program.
+[[gnu::visibility("default")]] void* operator new(size_t size) {
+  ++allocations;
+  if (void* memory = std::malloc(size)) return memory;
+  throw std::bad_alloc();
+}
+[[gnu::visibility("default")]] void operator delete(void* memory) noexcept { std::free(memory); }
+[[gnu::visibility("default")]] void operator delete(void* memory, size_t /*size*/) noexcept {
+  std::free(memory);
+}
+
+int main(int count, char** arguments) try {
+  const long launches = count == 2 ? std::strtol(arguments[1], nullptr, 10) : 1'000'000;
+  if (count > 2 || launches < kStages) throw Error("usage: launch_soak [LAUNCHES], with at least 10");
+  return soak(launches);
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "launch_soak: %s\n", error.what());
+  return 1;
+}
