@@ -1,6 +1,6 @@
 pkg_check_modules(DRM REQUIRED IMPORTED_TARGET libdrm)
 
-add_library(cruller_drm STATIC drm/buffer.cpp drm/engine.cpp drm/node.cpp)
+add_library(cruller_drm STATIC drm/buffer.cpp drm/engine.cpp drm/node.cpp drm/process.cpp)
 target_link_libraries(cruller_drm PUBLIC cruller_gen PkgConfig::DRM Threads::Threads)
 
 # The kernels behind copies and fills are compiled now, so that those never start the compiler.

@@ -51,6 +51,7 @@ void Command::run(core::Work work, bool blocking, core::Order order) {
   scheduler.enqueue(event, wait_list_, std::move(work), order);
   if (blocking) {
     scheduler.wait(*event);
+    queue_.report_failure();
     require(event->status == CL_COMPLETE, event->status, "the command, or one that it waited for, failed");
   }
   if (result_) *result_ = event->retain();

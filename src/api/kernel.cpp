@@ -16,6 +16,13 @@ namespace gpu = cruller::gpu;
 
 namespace {
 
+bool has_argument_info(Program& program) {
+  const Program::StateRef state = program.state();
+  return state->binary && std::ranges::any_of(state->binary->units, [](const cruller::Unit& unit) {
+           return unit.options.find("-cl-kernel-arg-info") != std::string::npos;
+         });
+}
+
 cl_kernel_arg_address_qualifier address_qualifier(const Argument& argument) {
   switch (argument.kind) {
     case ArgumentKind::Value:
@@ -179,6 +186,8 @@ cl_int clGetKernelArgInfo(cl_kernel handle, cl_uint index, cl_kernel_arg_info na
                           void* value, size_t* size) {
   return call<Kernel>(handle, [&](Kernel& kernel) {
     const Argument& argument = kernel.argument(index);
+    require(has_argument_info(*kernel.program), CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+            "the program was not built with -cl-kernel-arg-info");
     const Answer answer{capacity, value, size};
     switch (name) {
       case CL_KERNEL_ARG_ADDRESS_QUALIFIER: return answer.as<cl_uint>(address_qualifier(argument));

@@ -100,7 +100,10 @@ cl_int clFlush(cl_command_queue handle) {
 
 cl_int clFinish(cl_command_queue handle) {
   const std::shared_ptr<Queue> kept = Queue::hold(handle);
-  return call<Queue>(handle, [](Queue& queue) { queue.context->scheduler->finish(queue); });
+  return call<Queue>(handle, [](Queue& queue) {
+    queue.context->scheduler->finish(queue);
+    queue.report_failure();
+  });
 }
 
 cl_int clEnqueueMarkerWithWaitList(cl_command_queue handle, cl_uint count, const cl_event* wait_list,

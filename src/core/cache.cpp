@@ -12,11 +12,12 @@
 #include <algorithm>
 #include <charconv>
 #include <cstring>
+#include <memory>
 #include <tuple>
 
 #include "cruller/binary.hpp"
 #include "src/core/error.hpp"
-#include "src/drm/node.hpp"
+#include "src/drm/process.hpp"
 
 namespace cruller::core {
 namespace {

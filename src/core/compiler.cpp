@@ -13,12 +13,13 @@
 
 #include <csignal>
 #include <cstring>
+#include <memory>
 #include <mutex>
 #include <system_error>
 
 #include "cruller/wire.hpp"
 #include "src/core/cache.hpp"
-#include "src/drm/node.hpp"
+#include "src/drm/process.hpp"
 
 namespace cruller::core {
 namespace {
@@ -109,6 +110,9 @@ class Process {
   // After a request that got no reply.
   std::string explain_death() {
     const siginfo_t end_state = end();
+    if (end_state.si_code == CLD_EXITED && end_state.si_status == 0) {
+      return "error: cruller-cc is not of the driver's build; restart the application after an upgrade\n";
+    }
     std::string how;
     if (end_state.si_code == CLD_EXITED) how = fmt::format(" with status {}", end_state.si_status);
     if (end_state.si_code == CLD_KILLED || end_state.si_code == CLD_DUMPED) {
@@ -163,12 +167,8 @@ class Pool {
  private:
   // A forked child closes its copies of the sockets, and starts compilers of its own.
   Pool() {
-    drm::fork_count();  // Its handler must come first.
-    pthread_atfork([] { instance().mutex_.lock(); }, [] { instance().mutex_.unlock(); },
-                   [] {
-                     instance().idle_.clear();
-                     instance().mutex_.unlock();
-                   });
+    drm::hold_during_forks(mutex_);
+    pthread_atfork(nullptr, nullptr, [] { instance().idle_.clear(); });
   }
 
   std::mutex mutex_;

@@ -16,25 +16,33 @@ class PoolAllocator {
   PoolAllocator(const PoolAllocator<Other>& /*other*/) {}
 
   T* allocate(size_t /*one*/) {
-    const std::lock_guard lock(pool_.mutex);
-    return pool_.count != 0 ? pool_.spares[--pool_.count] : std::allocator<T>().allocate(1);
+    Pool& pool = instance();
+    const std::lock_guard lock(pool.mutex);
+    return pool.count != 0 ? pool.spares[--pool.count] : std::allocator<T>().allocate(1);
   }
 
   void deallocate(T* object, size_t /*one*/) {
-    const std::lock_guard lock(pool_.mutex);
-    if (pool_.count == pool_.spares.size()) return std::allocator<T>().deallocate(object, 1);
-    pool_.spares[pool_.count++] = object;
+    Pool& pool = instance();
+    const std::lock_guard lock(pool.mutex);
+    if (pool.count == pool.spares.size()) return std::allocator<T>().deallocate(object, 1);
+    pool.spares[pool.count++] = object;
   }
 
   bool operator==(const PoolAllocator&) const = default;
 
  private:
   struct Pool {
+    Pool() { drm::hold_during_forks(mutex); }
+
     std::mutex mutex;
+    size_t count = 0;
     std::array<T*, 8192> spares;
-    size_t count;
   };
-  static constinit inline Pool pool_{};
+
+  static Pool& instance() {
+    static auto* const pool = new Pool;
+    return *pool;
+  }
 };
 
 }  // namespace

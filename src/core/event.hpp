@@ -16,11 +16,18 @@ class Event;
 
 class Queue : public Object<Queue, _cl_command_queue, CL_INVALID_COMMAND_QUEUE> {
  public:
+  void report_failure() {
+    const cl_int code = failure.exchange(CL_SUCCESS);
+    require(code == CL_SUCCESS, code, "a command of the queue could not be run");
+  }
   [[nodiscard]] bool in_order() const { return (flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0; }
 
   std::shared_ptr<Context> context;
   std::vector<cl_queue_properties> properties;
   std::atomic<cl_command_queue_properties> flags = 0;
+  // Of a command that the GPU could not run. Few programs look at events, so the next blocking call returns
+  // it.
+  std::atomic<cl_int> failure = CL_SUCCESS;
 
   // Under the scheduler's lock.
   Event* oldest = nullptr;  // The unfinished commands, as a list.

@@ -28,9 +28,18 @@ bool holds_back(const Event& earlier, const Event& later) {
   return !earlier.finished() && (earlier.batch == 0 || later.runs_on_host());
 }
 
+// As opposed to one that goes back to a user event.
+bool is_our_failure(const Event& event) {
+  return event.queue && event.error != CL_SUCCESS &&
+         event.error != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+}
+
 void inherit(Event& later, const Event& earlier, bool shares_failure) {
-  if (shares_failure && earlier.error != CL_SUCCESS)
+  if (shares_failure && earlier.error != CL_SUCCESS) {
     later.error = CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+  } else if (is_our_failure(earlier) && later.error == CL_SUCCESS) {
+    later.error = earlier.error;
+  }
   if (!earlier.finished()) later.after_batch = std::max(later.after_batch, earlier.batch);
 }
 
@@ -226,6 +235,7 @@ void Scheduler::set_status(Event& event, cl_int status) {
 
 void Scheduler::complete(Event& event, cl_int status) {
   event.error = status;
+  if (is_our_failure(event)) event.queue->failure = status;
   set_status(event, status);
   if (Queue* queue = event.queue.get()) {
     (event.older ? event.older->newer : queue->oldest) = event.newer;

@@ -85,6 +85,8 @@ Allocator::Allocator(const Node& node)
       address_limit_(node.address_space_bytes()),
       shares_addresses_(address_limit_ >= kCpuAddressLimit) {
   spares_.reserve(kMaxSpares);
+  hold_during_forks(addresses_mutex_);
+  hold_during_forks(spares_mutex_);
 }
 
 Allocator::~Allocator() { drop_spares(); }

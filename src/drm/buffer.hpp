@@ -27,7 +27,7 @@ struct Buffer {
   uint64_t last_batch = 0;  // The last batch that listed it.
 };
 
-// The buffers of one process. It outlives them all, and is thread-safe.
+// The buffers of one process. It lives for ever, and is thread-safe.
 class Allocator {
  public:
   explicit Allocator(const Node& node);

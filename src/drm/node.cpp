@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <i915_drm.h>
-#include <pthread.h>
 #include <unistd.h>
 #include <xf86drm.h>
 
@@ -61,18 +60,19 @@ const gen::Device* identify(int descriptor, std::string& obstacle) {
 
 }  // namespace
 
-Descriptor::~Descriptor() {
-  if (number_ >= 0) close(number_);
-}
-
-uint32_t fork_count() {
-  static uint32_t count = 0;
-  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { ++count; });
-  return count;
-}
-
 Node::Node(Descriptor descriptor, std::string path, const gen::Device& hardware)
     : descriptor_(std::move(descriptor)), path_(std::move(path)), hardware_(hardware) {}
+
+int Node::descriptor() const {
+  if (forks_ != fork_count()) {
+    static std::mutex mutex;
+    const std::lock_guard lock(mutex);
+    const Descriptor fresh(forks_ != fork_count() ? open(path_.c_str(), O_RDWR | O_CLOEXEC) : -1);
+    if (fresh) dup3(fresh.get(), descriptor_.get(), O_CLOEXEC);
+    forks_ = fork_count();
+  }
+  return descriptor_.get();
+}
 
 int Node::try_call(unsigned long request, void* argument) const {
   return drmIoctl(descriptor(), request, argument) == 0 ? 0 : errno;

@@ -1,37 +1,16 @@
 // The i915 render node. A call that the kernel refuses throws std::system_error.
 #pragma once
 
-#include <cstdint>
+#include <atomic>
 #include <memory>
 #include <optional>
 #include <string>
-#include <utility>
 #include <vector>
 
 #include "gen/device.hpp"
+#include "src/drm/process.hpp"
 
 namespace cruller::drm {
-
-// Owns a file descriptor.
-class Descriptor {
- public:
-  explicit Descriptor(int number = -1) : number_(number) {}
-  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
-  Descriptor& operator=(Descriptor&& other) noexcept {
-    std::swap(number_, other.number_);
-    return *this;
-  }
-  ~Descriptor();
-
-  [[nodiscard]] int get() const { return number_; }
-  explicit operator bool() const { return number_ >= 0; }
-
- private:
-  int number_;
-};
-
-// Rises in the child of each fork. What was made under an earlier value belongs to the parent process.
-uint32_t fork_count();
 
 struct PciAddress {
   uint32_t domain = 0;
@@ -48,7 +27,8 @@ class Node {
   int try_call(unsigned long request, void* argument) const;
   void call(unsigned long request, void* argument, const char* what) const;
 
-  [[nodiscard]] int descriptor() const { return descriptor_.get(); }
+  // A forked child gets a file of its own, and so cannot touch its parent's buffers and contexts.
+  [[nodiscard]] int descriptor() const;
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] const gen::Device& hardware() const { return hardware_; }
 
@@ -69,6 +49,7 @@ class Node {
   Descriptor descriptor_;
   std::string path_;
   const gen::Device& hardware_;
+  mutable std::atomic<uint32_t> forks_ = fork_count();
 };
 
 struct Discovery {

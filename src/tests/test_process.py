@@ -204,7 +204,7 @@ def test_exit_with_work_in_flight_leaves_no_compiler(run):
     subprocess.run(["sh", "-c", waiter], timeout=5, check=True)
 
 
-def test_forked_child_cannot_harm_its_parent(run):
+def test_forked_child_needs_a_new_context_and_leaves_its_parent_alone(run):
     run("""
         program = build(1)
         buffer, event = launch(program)
@@ -213,9 +213,9 @@ def test_forked_child_cannot_harm_its_parent(run):
             try:
                 queue.finish()
             except cl.Error:
-                build(2)
-                del program, buffer, event, queue, context
-                os._exit(0)
+                del program, buffer, event
+                connect()
+                os._exit(0 if answer(build(2)) == 2 else 1)
             os._exit(1)
         assert os.wait()[1] == 0
         assert answer(program) == 1 and answer(build(3)) == 3
@@ -271,14 +271,18 @@ def test_no_device_is_silent_and_cruller_info_says_why(run):
 def test_hang_fails_the_events_and_a_new_context_works(run):
     script = """
         program = build()
-        events = [launch(program)[1], cl.enqueue_marker(queue)]
-        queue.finish()
-        assert all(event.command_execution_status < 0 for event in events)
-        try:
-            launch(program)
-            sys.exit("a lost context took a launch")
-        except cl.Error as error:
-            assert error.code == cl.status_code.OUT_OF_RESOURCES
+        gate = cl.UserEvent(context)
+        cl.enqueue_barrier(queue, wait_for=[gate])
+        buffer, kernel = launch(program)
+        read = cl.enqueue_copy(queue, np.zeros(1, np.int32), buffer, is_blocking=False)
+        gate.set_status(0)
+        for call in (queue.finish, lambda: launch(program)):
+            try:
+                call()
+                sys.exit("the hang went unreported")
+            except cl.Error as error:
+                assert error.code == cl.status_code.OUT_OF_RESOURCES
+        assert kernel.command_execution_status < 0 and read.command_execution_status < 0
         connect()
         assert answer(build()) == 42
     """
