@@ -161,6 +161,19 @@ UTEST(runtime_program_variables_last_between_launches) {
             16);
 }
 
+UTEST(runtime_atomics_of_all_devices) {
+  require("__opencl_c_atomic_scope_all_devices");
+  const Kernel kernel(program_from_source(R"(
+    kernel void k(global atomic_uint* sum) {
+      atomic_fetch_add_explicit(sum, get_global_id(0), memory_order_seq_cst, memory_scope_all_devices);
+    })",
+                                          "-cl-std=CL3.0"),
+                      "k");
+  const Buffer sum(Words{0});
+  kernel.run(1000, {}, {sum});
+  EXPECT_EQ(sum.read()[0], 499500);
+}
+
 UTEST(runtime_kernel_argument_info) {
   const Kernel kernel(program_from_source(R"(
     __attribute__((reqd_work_group_size(4, 2, 1)))
