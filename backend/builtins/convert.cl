@@ -12,12 +12,12 @@
   BUILTIN To convert_##To##mode(T x) { return WHOLE##mode(x); } \
   BUILTIN To convert_##To##_sat##mode(T x) { return WHOLE##mode(x); }
 #else
-#define TO_INTEGER(mode, To)                                                                     \
-  BUILTIN To convert_##To##mode(T x) { return x; }                                               \
-  BUILTIN To convert_##To##_sat##mode(T x) {                                                     \
-    const T low = (long)LOWEST_OF(To) > (long)LOWEST ? (T)LOWEST_OF(To) : LOWEST; \
+#define TO_INTEGER(mode, To)                                                             \
+  BUILTIN To convert_##To##mode(T x) { return x; }                                       \
+  BUILTIN To convert_##To##_sat##mode(T x) {                                             \
+    const T low = (long)LOWEST_OF(To) > (long)LOWEST ? (T)LOWEST_OF(To) : LOWEST;        \
     const T high = (ulong)HIGHEST_OF(To) < (ulong)HIGHEST ? (T)HIGHEST_OF(To) : HIGHEST; \
-    return clamp(x, low, high); \
+    return clamp(x, low, high);                                                          \
   }
 #endif
 
@@ -40,21 +40,21 @@ EACH_ROUNDING(TO_INTEGER, ulong)
 #define IS_BELOW(nearest, x) (!IS_ABOVE(nearest, x) && ((T)nearest < x || nearest == -INFINITY))
 #endif
 
-#define TO_FLOAT(To)                                                                                \
-  BUILTIN To convert_##To(T x) { return x; }                                                        \
-  BUILTIN To convert_##To##_rte(T x) { return x; }                                                  \
-  BUILTIN To convert_##To##_rtp(T x) {                                                              \
-    const To nearest = x;                                                                           \
-    return DIGITS > DIGITS_OF(To) && IS_BELOW(nearest, x) ? neighbour(nearest, true) : nearest;     \
-  }                                                                                                 \
-  BUILTIN To convert_##To##_rtn(T x) {                                                              \
-    const To nearest = x;                                                                           \
-    return DIGITS > DIGITS_OF(To) && IS_ABOVE(nearest, x) ? neighbour(nearest, false) : nearest;    \
-  }                                                                                                 \
-  BUILTIN To convert_##To##_rtz(T x) {                                                              \
-    const To nearest = x;                                                                           \
+#define TO_FLOAT(To)                                                                                        \
+  BUILTIN To convert_##To(T x) { return x; }                                                                \
+  BUILTIN To convert_##To##_rte(T x) { return x; }                                                          \
+  BUILTIN To convert_##To##_rtp(T x) {                                                                      \
+    const To nearest = x;                                                                                   \
+    return DIGITS > DIGITS_OF(To) && IS_BELOW(nearest, x) ? neighbour(nearest, true) : nearest;             \
+  }                                                                                                         \
+  BUILTIN To convert_##To##_rtn(T x) {                                                                      \
+    const To nearest = x;                                                                                   \
+    return DIGITS > DIGITS_OF(To) && IS_ABOVE(nearest, x) ? neighbour(nearest, false) : nearest;            \
+  }                                                                                                         \
+  BUILTIN To convert_##To##_rtz(T x) {                                                                      \
+    const To nearest = x;                                                                                   \
     const bool is_beyond = DIGITS > DIGITS_OF(To) && (x < 0 ? IS_BELOW(nearest, x) : IS_ABOVE(nearest, x)); \
-    return AS(To, (SIGNED_OF(To))(AS(SIGNED_OF(To), nearest) - is_beyond));                         \
+    return AS(To, (SIGNED_OF(To))(AS(SIGNED_OF(To), nearest) - is_beyond));                                 \
   }
 
 TO_FLOAT(half)

@@ -32,39 +32,39 @@ BUILTIN T normalize(T x) { return fabs(x) > 0 ? copysign((T)1, x) : x; }
   UNROLLED for (int i = 0; i < n; ++i) v[i] = isinf(v[i]) ? copysign((T)1, v[i]) : 0 * v[i]
 
 #if BITS == 16
-#define MEASURES(n)                                                                                 \
-  BUILTIN T length(VECTOR(n) v) { return native_sqrt(products(v, v)); }                             \
-  BUILTIN T distance(VECTOR(n) a, VECTOR(n) b) {                                                    \
+#define MEASURES(n)                                                                                   \
+  BUILTIN T length(VECTOR(n) v) { return native_sqrt(products(v, v)); }                               \
+  BUILTIN T distance(VECTOR(n) a, VECTOR(n) b) {                                                      \
     return fast_distance(__builtin_convertvector(a, float##n), __builtin_convertvector(b, float##n)); \
-  }                                                                                                 \
-  BUILTIN VECTOR(n) normalize(VECTOR(n) v) {                                                        \
-    if (isinf(products(v, v))) DIRECTION_OF_INFINITE(n, v);                                         \
-    return __builtin_convertvector(fast_normalize(__builtin_convertvector(v, float##n)), VECTOR(n)); \
+  }                                                                                                   \
+  BUILTIN VECTOR(n) normalize(VECTOR(n) v) {                                                          \
+    if (isinf(products(v, v))) DIRECTION_OF_INFINITE(n, v);                                           \
+    return __builtin_convertvector(fast_normalize(__builtin_convertvector(v, float##n)), VECTOR(n));  \
   }
 #else
-#define MEASURES(n)                                                                   \
-  BUILTIN T length(VECTOR(n) v) {                                                     \
-    T squares = products(v, v), undo = 1;                                             \
-    if (is_out_of_range(squares)) {                                                   \
-      v *= power_of_two(squares, rescue_exponent(squares));                           \
-      undo = power_of_two(squares, -rescue_exponent(squares));                        \
-      squares = products(v, v);                                                       \
-    }                                                                                 \
-    return sqrt(squares) * undo;                                                      \
-  }                                                                                   \
-  BUILTIN T distance(VECTOR(n) a, VECTOR(n) b) { return length(a - b); }              \
-  BUILTIN VECTOR(n) normalize(VECTOR(n) v) {                                          \
-    T squares = products(v, v);                                                       \
-    if (is_out_of_range(squares)) {                                                   \
-      v *= power_of_two(squares, rescue_exponent(squares));                           \
-      if (isinf(products(v, v))) DIRECTION_OF_INFINITE(n, v);                         \
-      squares = products(v, v);                                                       \
-    }                                                                                 \
-    return v * (squares == 0 ? 1 : rsqrt(squares));                                   \
+#define MEASURES(n)                                                      \
+  BUILTIN T length(VECTOR(n) v) {                                        \
+    T squares = products(v, v), undo = 1;                                \
+    if (is_out_of_range(squares)) {                                      \
+      v *= power_of_two(squares, rescue_exponent(squares));              \
+      undo = power_of_two(squares, -rescue_exponent(squares));           \
+      squares = products(v, v);                                          \
+    }                                                                    \
+    return sqrt(squares) * undo;                                         \
+  }                                                                      \
+  BUILTIN T distance(VECTOR(n) a, VECTOR(n) b) { return length(a - b); } \
+  BUILTIN VECTOR(n) normalize(VECTOR(n) v) {                             \
+    T squares = products(v, v);                                          \
+    if (is_out_of_range(squares)) {                                      \
+      v *= power_of_two(squares, rescue_exponent(squares));              \
+      if (isinf(products(v, v))) DIRECTION_OF_INFINITE(n, v);            \
+      squares = products(v, v);                                          \
+    }                                                                    \
+    return v * (squares == 0 ? 1 : rsqrt(squares));                      \
   }
 #endif
 
-#define GEOMETRY(n)                                                   \
+#define GEOMETRY(n)                                                  \
   BUILTIN T dot(VECTOR(n) a, VECTOR(n) b) { return products(a, b); } \
   MEASURES(n)
 GEOMETRY(2)
@@ -81,12 +81,12 @@ BUILTIN VECTOR(3) cross(VECTOR(3) a, VECTOR(3) b) {
 BUILTIN VECTOR(4) cross(VECTOR(4) a, VECTOR(4) b) { return (VECTOR(4))(cross(a.xyz, b.xyz), 0); }
 
 #if BITS == 32
-#define FAST_GEOMETRY(Vector)                                                     \
-  BUILTIN float fast_length(Vector v) { return native_sqrt(products(v, v)); }     \
-  BUILTIN float fast_distance(Vector a, Vector b) { return fast_length(a - b); }  \
-  BUILTIN Vector fast_normalize(Vector v) {                                       \
-    const float squares = products(v, v);                                         \
-    return v * (squares == 0 ? 1 : native_rsqrt(squares));                        \
+#define FAST_GEOMETRY(Vector)                                                    \
+  BUILTIN float fast_length(Vector v) { return native_sqrt(products(v, v)); }    \
+  BUILTIN float fast_distance(Vector a, Vector b) { return fast_length(a - b); } \
+  BUILTIN Vector fast_normalize(Vector v) {                                      \
+    const float squares = products(v, v);                                        \
+    return v * (squares == 0 ? 1 : native_rsqrt(squares));                       \
   }
 FAST_GEOMETRY(float)
 FAST_GEOMETRY(float2)

@@ -1,8 +1,11 @@
 // Images. The sampler and the data port convert texels to and from the surface's format.
 
-#define ADDRESS_BITS (CLK_ADDRESS_CLAMP_TO_EDGE | CLK_ADDRESS_CLAMP | CLK_ADDRESS_REPEAT | CLK_ADDRESS_MIRRORED_REPEAT)
+#define ADDRESS_BITS \
+  (CLK_ADDRESS_CLAMP_TO_EDGE | CLK_ADDRESS_CLAMP | CLK_ADDRESS_REPEAT | CLK_ADDRESS_MIRRORED_REPEAT)
 
-HELPER bool addresses(sampler_t sampler, uint mode) { return (__gen_input_sampler_bits(sampler) & ADDRESS_BITS) == mode; }
+HELPER bool addresses(sampler_t sampler, uint mode) {
+  return (__gen_input_sampler_bits(sampler) & ADDRESS_BITS) == mode;
+}
 
 // The sampler rounds a coordinate to fixed point, so one just below zero would find the first texel and not
 // the border. Intel's driver moves it away in the same manner (Sampler::getSnapWaValue).
@@ -12,8 +15,12 @@ HELPER float snapped(sampler_t sampler, float x) {
 }
 
 // A layer is clamped, so it makes no difference that it is snapped too.
-HELPER float2 snapped(sampler_t sampler, float2 at) { return (float2)(snapped(sampler, at.x), snapped(sampler, at.y)); }
-HELPER float3 snapped(sampler_t sampler, float3 at) { return (float3)(snapped(sampler, at.xy), snapped(sampler, at.z)); }
+HELPER float2 snapped(sampler_t sampler, float2 at) {
+  return (float2)(snapped(sampler, at.x), snapped(sampler, at.y));
+}
+HELPER float3 snapped(sampler_t sampler, float3 at) {
+  return (float3)(snapped(sampler, at.xy), snapped(sampler, at.z));
+}
 
 // The coordinates that count, and the same as floats.
 HELPER int used(int at) { return at; }
@@ -70,7 +77,8 @@ HELPER float4 to_stored(float4 texel, int type) {
   const int one = stored_one(type);
   if (one == 0) return texel;
   const int lowest = type == CLK_SNORM_INT8 || type == CLK_SNORM_INT16 ? -one : 0;
-  UNROLLED for (int i = 0; i < 4; ++i) texel[i] = as_float(clamp(convert_int_sat_rte(texel[i] * one), lowest, one));
+  UNROLLED for (int i = 0; i < 4; ++i) texel[i] =
+      as_float(clamp(convert_int_sat_rte(texel[i] * one), lowest, one));
   return texel;
 }
 
@@ -79,21 +87,21 @@ HELPER float4 to_stored(float4 texel, int type) {
 #define IS_REAL_i false
 #define IS_REAL_ui false
 
-#define UNSAMPLED(Image, n, suffix, Color, color)                                                              \
-  BUILTIN Color read_image##suffix(read_only Image image, int##n at) {                                  \
-    return color(__gen_image_fetch(image, used(at)));                                                   \
-  }                                                                                                     \
-  BUILTIN Color read_image##suffix(read_write Image image, int##n at) {                                 \
-    const float4 texel = __gen_image_load(image, used(at)); \
-    if (!IS_REAL_##suffix) return color(texel); \
+#define UNSAMPLED(Image, n, suffix, Color, color)                                                         \
+  BUILTIN Color read_image##suffix(read_only Image image, int##n at) {                                    \
+    return color(__gen_image_fetch(image, used(at)));                                                     \
+  }                                                                                                       \
+  BUILTIN Color read_image##suffix(read_write Image image, int##n at) {                                   \
+    const float4 texel = __gen_image_load(image, used(at));                                               \
+    if (!IS_REAL_##suffix) return color(texel);                                                           \
     return color(from_stored(texel, get_image_channel_data_type(image), get_image_channel_order(image))); \
-  }                                                                                                     \
-  BUILTIN void write_image##suffix(write_only Image image, int##n at, Color value) {                    \
-    __gen_image_store(image, raw(value), used(at));                                                     \
-  }                                                                                                     \
-  BUILTIN void write_image##suffix(read_write Image image, int##n at, Color value) {                    \
-    const int type = get_image_channel_data_type(image); \
-    __gen_image_store(image, IS_REAL_##suffix ? to_stored(raw(value), type) : raw(value), used(at)); \
+  }                                                                                                       \
+  BUILTIN void write_image##suffix(write_only Image image, int##n at, Color value) {                      \
+    __gen_image_store(image, raw(value), used(at));                                                       \
+  }                                                                                                       \
+  BUILTIN void write_image##suffix(read_write Image image, int##n at, Color value) {                      \
+    const int type = get_image_channel_data_type(image);                                                  \
+    __gen_image_store(image, IS_REAL_##suffix ? to_stored(raw(value), type) : raw(value), used(at));      \
   }
 
 #define SAMPLED_AT_FLOATS(Image, n, suffix, Color, color)                                   \
@@ -108,25 +116,27 @@ HELPER float4 to_stored(float4 texel, int type) {
   }
 
 // Like Intel's driver, this leaves the border of an integer image to a fetch, which gives it as zeros.
-#define SAMPLED_INTEGERS(Image, n, suffix, Color, color)                                                     \
-  SAMPLED_AT_FLOATS(Image, n, suffix, Color, color)                                                          \
-  BUILTIN Color read_image##suffix(read_only Image image, sampler_t sampler, int##n at) {                    \
-    return color(addresses(sampler, CLK_ADDRESS_CLAMP_TO_EDGE) ? __gen_sample(image, sampler, used_as_floats(at)) \
-                                                               : __gen_image_fetch(image, in_array(image, at))); \
+#define SAMPLED_INTEGERS(Image, n, suffix, Color, color)                                  \
+  SAMPLED_AT_FLOATS(Image, n, suffix, Color, color)                                       \
+  BUILTIN Color read_image##suffix(read_only Image image, sampler_t sampler, int##n at) { \
+    return color(addresses(sampler, CLK_ADDRESS_CLAMP_TO_EDGE)                            \
+                     ? __gen_sample(image, sampler, used_as_floats(at))                   \
+                     : __gen_image_fetch(image, in_array(image, at)));                    \
   }
 
-#define UNSAMPLED_COLORS(Image, n)          \
-  UNSAMPLED(Image, n, f, float4, color_f)   \
-  UNSAMPLED(Image, n, h, half4, color_h)    \
-  UNSAMPLED(Image, n, i, int4, color_i)     \
+#define UNSAMPLED_COLORS(Image, n)        \
+  UNSAMPLED(Image, n, f, float4, color_f) \
+  UNSAMPLED(Image, n, h, half4, color_h)  \
+  UNSAMPLED(Image, n, i, int4, color_i)   \
   UNSAMPLED(Image, n, ui, uint4, color_ui)
-#define COLORS(Image, n)                           \
-  UNSAMPLED_COLORS(Image, n)                       \
-  SAMPLED_FLOATS(Image, n, f, float4, color_f)     \
-  SAMPLED_FLOATS(Image, n, h, half4, color_h)      \
-  SAMPLED_INTEGERS(Image, n, i, int4, color_i)     \
+#define COLORS(Image, n)                       \
+  UNSAMPLED_COLORS(Image, n)                   \
+  SAMPLED_FLOATS(Image, n, f, float4, color_f) \
+  SAMPLED_FLOATS(Image, n, h, half4, color_h)  \
+  SAMPLED_INTEGERS(Image, n, i, int4, color_i) \
   SAMPLED_INTEGERS(Image, n, ui, uint4, color_ui)
-#define DEPTHS(Image, n) UNSAMPLED(Image, n, f, float, color_depth) SAMPLED_FLOATS(Image, n, f, float, color_depth)
+#define DEPTHS(Image, n) \
+  UNSAMPLED(Image, n, f, float, color_depth) SAMPLED_FLOATS(Image, n, f, float, color_depth)
 
 UNSAMPLED_COLORS(image1d_buffer_t, )
 COLORS(image1d_t, )
@@ -137,21 +147,22 @@ COLORS(image3d_t, 4)
 DEPTHS(image2d_depth_t, 2)
 DEPTHS(image2d_array_depth_t, 4)
 
-#define LINE_QUERIES(Image)                                                                          \
-  BUILTIN int get_image_width(Image image) { return __gen_input_image_width(image); }                \
+#define LINE_QUERIES(Image)                                                                           \
+  BUILTIN int get_image_width(Image image) { return __gen_input_image_width(image); }                 \
   BUILTIN int get_image_channel_order(Image image) { return __gen_input_image_channel_order(image); } \
   BUILTIN int get_image_channel_data_type(Image image) { return __gen_input_image_channel_type(image); }
-#define HEIGHT_QUERY(Image) BUILTIN int get_image_height(Image image) { return __gen_input_image_height(image); }
-#define PLANE_QUERIES(Image)  \
-  LINE_QUERIES(Image)         \
-  HEIGHT_QUERY(Image)         \
+#define HEIGHT_QUERY(Image) \
+  BUILTIN int get_image_height(Image image) { return __gen_input_image_height(image); }
+#define PLANE_QUERIES(Image) \
+  LINE_QUERIES(Image)        \
+  HEIGHT_QUERY(Image)        \
   BUILTIN int2 get_image_dim(Image image) { return (int2)(get_image_width(image), get_image_height(image)); }
-#define VOLUME_QUERIES(Image)                                                                     \
-  LINE_QUERIES(Image)                                                                             \
-  HEIGHT_QUERY(Image)                                                                             \
-  BUILTIN int get_image_depth(Image image) { return __gen_input_image_depth(image); }             \
-  BUILTIN int4 get_image_dim(Image image) {                                                       \
-    return (int4)(get_image_width(image), get_image_height(image), get_image_depth(image), 0);    \
+#define VOLUME_QUERIES(Image)                                                                  \
+  LINE_QUERIES(Image)                                                                          \
+  HEIGHT_QUERY(Image)                                                                          \
+  BUILTIN int get_image_depth(Image image) { return __gen_input_image_depth(image); }          \
+  BUILTIN int4 get_image_dim(Image image) {                                                    \
+    return (int4)(get_image_width(image), get_image_height(image), get_image_depth(image), 0); \
   }
 #define ARRAY_QUERY(Image) \
   BUILTIN size_t get_image_array_size(Image image) { return (uint)__gen_input_image_array_size(image); }

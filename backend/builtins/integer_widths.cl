@@ -1,7 +1,7 @@
 // The integer functions that differ from one width to the next.
 
-#define NARROW_PRODUCTS(Type, Wide)                                                          \
-  BUILTIN Type mul_hi(Type a, Type b) { return (Wide)a * b >> (8 * sizeof(Type)); }          \
+#define NARROW_PRODUCTS(Type, Wide)                                                 \
+  BUILTIN Type mul_hi(Type a, Type b) { return (Wide)a * b >> (8 * sizeof(Type)); } \
   BUILTIN Type mad_sat(Type a, Type b, Type c) { return convert_##Type##_sat((Wide)a * b + c); }
 NARROW_PRODUCTS(char, int)
 NARROW_PRODUCTS(uchar, uint)

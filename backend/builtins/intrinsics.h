@@ -101,12 +101,12 @@ IMAGE_INTRINSICS(image2d_array_depth_t, int3, float3)
 IMAGE_INTRINSICS(image3d_t, int3, float3)
 
 // A block has a row for each element of the vector. Loads differ only in their result, so they need labels.
-#define BLOCK_LOAD(access, Rows)                                           \
-  INTRINSIC Rows __gen_image_block_load_##Rows(access image2d_t image, int2 at) \
-      __asm__("_Z22__gen_image_block_load" #access #Rows);
-#define IMAGE_BLOCK_INTRINSICS(Rows)                                                  \
-  BLOCK_LOAD(read_only, Rows)                                                         \
-  BLOCK_LOAD(read_write, Rows)                                                        \
+#define BLOCK_LOAD(access, Rows)                                       \
+  INTRINSIC Rows __gen_image_block_load_##Rows(access image2d_t image, \
+                                               int2 at) __asm__("_Z22__gen_image_block_load" #access #Rows);
+#define IMAGE_BLOCK_INTRINSICS(Rows)                                                      \
+  BLOCK_LOAD(read_only, Rows)                                                             \
+  BLOCK_LOAD(read_write, Rows)                                                            \
   INTRINSIC void __gen_image_block_store(write_only image2d_t image, int2 at, Rows rows); \
   INTRINSIC void __gen_image_block_store(read_write image2d_t image, int2 at, Rows rows);
 

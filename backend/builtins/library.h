@@ -85,12 +85,12 @@
 #define EACH_BITWISE_OPERATION(M) M(and, and, BOTH, ~(T)0) M(or, or, EITHER, 0) M(xor, xor, ONE_OF, 0)
 
 // The polynomial in x with these coefficients, the highest first.
-#define POLYNOMIAL(x, ...)                                                        \
-  ({                                                                              \
-    const __typeof__(x) terms[] = {__VA_ARGS__};                                  \
-    __typeof__(x + x) sum = terms[0];                                                 \
+#define POLYNOMIAL(x, ...)                                                                    \
+  ({                                                                                          \
+    const __typeof__(x) terms[] = {__VA_ARGS__};                                              \
+    __typeof__(x + x) sum = terms[0];                                                         \
     UNROLLED for (int i = 1; i < sizeof terms / sizeof sum; ++i) sum = fma(sum, x, terms[i]); \
-    sum;                                                                          \
+    sum;                                                                                      \
   })
 
 // The build finds each __clc_NAME in libclc, as NAME.

@@ -25,7 +25,8 @@ BUILTIN float rsqrt(float x) {
 // of range r means nothing, and must only leave the polynomial finite and positive.
 HELPER float scaled_exp(float n, float r) {
   r = clamp(r, -1.0f, 1.0f);
-  const float p = POLYNOMIAL(r, 0x1.6a4d72p-9f, 0x1.12398ap-6f, 0x1.5558b0p-4f, 0x1.555492p-2f, 0x1.fffffcp-1f);
+  const float p =
+      POLYNOMIAL(r, 0x1.6a4d72p-9f, 0x1.12398ap-6f, 0x1.5558b0p-4f, 0x1.555492p-2f, 0x1.fffffcp-1f);
   return fma(r, fma(r, p, 2.0f), 2.0f) * __gen_exp2(n - 1);
 }
 
@@ -47,7 +48,8 @@ BUILTIN float exp10(float x) {
 // The natural logarithm of near_one(x), to 2^-25.
 HELPER float log_near_one(float x, private float* exponent) {
   const float f = near_one(x, exponent) - 1;
-  const float p = POLYNOMIAL(f, 0x1.65e20ap-4f, -0x1.250a66p-3f, 0x1.318132p-3f, -0x1.535b9cp-3f, 0x1.98d31cp-3f, -0x1.0004aap-2f, 0x1.5556f2p-2f, -0x1.fffffap-2f);
+  const float p = POLYNOMIAL(f, 0x1.65e20ap-4f, -0x1.250a66p-3f, 0x1.318132p-3f, -0x1.535b9cp-3f,
+                             0x1.98d31cp-3f, -0x1.0004aap-2f, 0x1.5556f2p-2f, -0x1.fffffap-2f);
   return fma(f * p, f, f);
 }
 
@@ -153,10 +155,14 @@ HELPER float sine_of_size(float size, bool adds_quarter) {
   return flip_sign(fma(p * z, r, r), (uint)half_turns << 31);
 }
 
-BUILTIN float sin(float x) { return RELAXED ? native_sin(x) : flip_sign(sine_of_size(fabs(x), false), top_word(x)); }
+BUILTIN float sin(float x) {
+  return RELAXED ? native_sin(x) : flip_sign(sine_of_size(fabs(x), false), top_word(x));
+}
 
 // The polynomial is a little off at its end, and the cosine of 0 must be 1.
-BUILTIN float cos(float x) { return RELAXED ? native_cos(x) : fabs(x) < 0x1p-12f ? 1 : sine_of_size(fabs(x), true); }
+BUILTIN float cos(float x) {
+  return RELAXED ? native_cos(x) : fabs(x) < 0x1p-12f ? 1 : sine_of_size(fabs(x), true);
+}
 
 BUILTIN float sincos(float x, float* cosine) {
   *cosine = cos(x);
@@ -176,7 +182,8 @@ BUILTIN float tan(float x) {
     r = less_quarter_turns(fabs(x), nearest_whole(fabs(x), M_2_PI_F, &quarter_turns));
   }
   const float z = r * r;
-  const float p = POLYNOMIAL(z, 0x1.402f66p-7f, 0x1.43805ap-9f, 0x1.96e93ep-6f, 0x1.b49deap-5f, 0x1.1134dcp-3f, 0x1.5554bcp-2f);
+  const float p = POLYNOMIAL(z, 0x1.402f66p-7f, 0x1.43805ap-9f, 0x1.96e93ep-6f, 0x1.b49deap-5f,
+                             0x1.1134dcp-3f, 0x1.5554bcp-2f);
   const float tangent = fma(p * z, r, r);
   return flip_sign(quarter_turns & 1 ? -__gen_rcp(tangent) : tangent, top_word(x));
 }

@@ -43,13 +43,17 @@ BUILTIN T tanpi(T x) { return x != trunc(x) ? __clc_tanpi(x) : x / 2 == trunc(x 
 BUILTIN T powr(T x, T y) { return x < 0 && !IS_RELAXED ? NAN : power_of_size(x, y, 0); }
 
 BUILTIN T pow(T x, T y) {
-  const bool is_whole = rint(y) == y;
-  const bool is_odd = is_whole && rint(y / 2) != y / 2;
   T result = power_of_size(x, y, 0);
-  if (is_odd) result = copysign(result, x);
-  if (IS_RELAXED) return y == 0 ? 1 : result;
-  if (x < 0 && x > LOWEST && !is_whole) result = NAN;
-  return y == 0 || x == 1 || (x == -1 && isinf(y)) ? 1 : result;
+  if (signbit(x)) {
+    if (rint(y) != y) {
+      if (!IS_RELAXED && is_finite_nonzero(x)) result = NAN;
+    } else if (rint(y / 2) != y / 2) {
+      result = -result;
+    } else if (!IS_RELAXED && x == -1) {
+      result = 1;
+    }
+  }
+  return y == 0 || (!IS_RELAXED && x == 1) ? 1 : result;
 }
 
 BUILTIN T pown(T x, int n) {

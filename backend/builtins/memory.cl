@@ -34,7 +34,9 @@ BUILTIN void sub_group_barrier(cl_mem_fence_flags flags) { mem_fence(flags); }
 BUILTIN void sub_group_barrier(cl_mem_fence_flags flags, memory_scope scope) { mem_fence(flags); }
 
 // Each work-item has done its share of an asynchronous copy when the copy returns.
-BUILTIN void wait_group_events(int count, event_t* events) { barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE); }
+BUILTIN void wait_group_events(int count, event_t* events) {
+  barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE);
+}
 
 HELPER cl_mem_fence_flags fence_for(const volatile void* p) {
   return __gen_is_local(p) ? CLK_LOCAL_MEM_FENCE : CLK_GLOBAL_MEM_FENCE;
@@ -43,7 +45,9 @@ HELPER cl_mem_fence_flags fence_for(const volatile void* p) {
 BUILTIN cl_mem_fence_flags get_fence(const void* p) { return fence_for(p); }
 BUILTIN cl_mem_fence_flags get_fence(void* p) { return fence_for(p); }
 
-global void* __to_global(void* p) { return __gen_is_local(p) || __gen_is_private(p) ? NULL : (global void*)p; }
+global void* __to_global(void* p) {
+  return __gen_is_local(p) || __gen_is_private(p) ? NULL : (global void*)p;
+}
 local void* __to_local(void* p) { return __gen_is_local(p) ? (local void*)p : NULL; }
 private void* __to_private(void* p) { return __gen_is_private(p) ? (private void*)p : NULL; }
 

@@ -27,7 +27,8 @@ HELPER ulong reserve(global Pipe* p, bool to_write, uint count) {
     const uint available = to_write ? p->capacity - packets_between(p, p->read, position)
                                     : packets_between(p, position, p->written);
     if (count == 0 || count > available) return NO_RESERVATION;
-    const uint found = __sync_val_compare_and_swap(end, position, wrapped((ulong)position + count, 2ul * p->capacity));
+    const uint found =
+        __sync_val_compare_and_swap(end, position, wrapped((ulong)position + count, 2ul * p->capacity));
     if (found == position) return position;
     position = found;
   }
@@ -51,42 +52,46 @@ HELPER int read_packet(global Pipe* p, ulong reservation, uint index, void* to, 
   return 0;
 }
 
-HELPER int write_packet(global Pipe* p, ulong reservation, uint index, void* from, uint size, uint alignment) {
+HELPER int write_packet(global Pipe* p, ulong reservation, uint index, void* from, uint size,
+                        uint alignment) {
   if (reservation == NO_RESERVATION) return -1;
   copy_packet(packet(p, reservation, index, size), from, size, alignment);
   return 0;
 }
 
-BUILTIN bool is_valid_reserve_id(reserve_id_t reservation) { return __gen_copy(reservation) != NO_RESERVATION; }
+BUILTIN bool is_valid_reserve_id(reserve_id_t reservation) {
+  return __gen_copy(reservation) != NO_RESERVATION;
+}
 
-#define PIPE_END(verb, access, suffix, to_write)                                                            \
-  int __##verb##_pipe_2(access pipe int p, void* data, uint size, uint alignment) {                         \
-    return verb##_packet(__gen_copy(p), reserve(__gen_copy(p), to_write, 1), 0, data, size, alignment);     \
-  }                                                                                                         \
-  int __##verb##_pipe_4(access pipe int p, reserve_id_t id, uint index, void* data, uint size,              \
-                        uint alignment) {                                                                   \
-    return verb##_packet(__gen_copy(p), __gen_copy(id), index, data, size, alignment);                      \
-  }                                                                                                         \
-  reserve_id_t __reserve_##verb##_pipe(access pipe int p, uint count, uint size, uint alignment) {          \
-    return __gen_copy(reserve(__gen_copy(p), to_write, count));                                             \
-  }                                                                                                         \
+#define PIPE_END(verb, access, suffix, to_write)                                                             \
+  int __##verb##_pipe_2(access pipe int p, void* data, uint size, uint alignment) {                          \
+    return verb##_packet(__gen_copy(p), reserve(__gen_copy(p), to_write, 1), 0, data, size, alignment);      \
+  }                                                                                                          \
+  int __##verb##_pipe_4(access pipe int p, reserve_id_t id, uint index, void* data, uint size,               \
+                        uint alignment) {                                                                    \
+    return verb##_packet(__gen_copy(p), __gen_copy(id), index, data, size, alignment);                       \
+  }                                                                                                          \
+  reserve_id_t __reserve_##verb##_pipe(access pipe int p, uint count, uint size, uint alignment) {           \
+    return __gen_copy(reserve(__gen_copy(p), to_write, count));                                              \
+  }                                                                                                          \
   reserve_id_t __sub_group_reserve_##verb##_pipe(access pipe int p, uint count, uint size, uint alignment) { \
-    const ulong first = __gen_lane_id() == 0 ? reserve(__gen_copy(p), to_write, count) : 0;                 \
-    return __gen_copy(sub_group_broadcast(first, 0));                                                       \
-  }                                                                                                         \
-  reserve_id_t __work_group_reserve_##verb##_pipe(access pipe int p, uint count, uint size, uint alignment) { \
-    const ulong first = get_local_linear_id() == 0 ? reserve(__gen_copy(p), to_write, count) : 0;           \
-    return __gen_copy(work_group_broadcast(first, 0, 0, 0));                                                \
-  }                                                                                                         \
-  void __commit_##verb##_pipe(access pipe int p, reserve_id_t id, uint size, uint alignment) {}             \
-  void __sub_group_commit_##verb##_pipe(access pipe int p, reserve_id_t id, uint size, uint alignment) {}   \
-  void __work_group_commit_##verb##_pipe(access pipe int p, reserve_id_t id, uint size, uint alignment) {}  \
-  uint __get_pipe_max_packets_##suffix(access pipe int p, uint size, uint alignment) {                      \
-    return ((global Pipe*)__gen_copy(p))->capacity;                                                         \
-  }                                                                                                         \
-  uint __get_pipe_num_packets_##suffix(access pipe int p, uint size, uint alignment) {                      \
-    volatile global Pipe* header = __gen_copy(p);                                                           \
-    return packets_between(__gen_copy(p), header->read, header->written);                                   \
+    const ulong first = __gen_lane_id() == 0 ? reserve(__gen_copy(p), to_write, count) : 0;                  \
+    return __gen_copy(sub_group_broadcast(first, 0));                                                        \
+  }                                                                                                          \
+  reserve_id_t __work_group_reserve_##verb##_pipe(access pipe int p, uint count, uint size,                  \
+                                                  uint alignment) {                                          \
+    const ulong first = get_local_linear_id() == 0 ? reserve(__gen_copy(p), to_write, count) : 0;            \
+    return __gen_copy(work_group_broadcast(first, 0, 0, 0));                                                 \
+  }                                                                                                          \
+  void __commit_##verb##_pipe(access pipe int p, reserve_id_t id, uint size, uint alignment) {}              \
+  void __sub_group_commit_##verb##_pipe(access pipe int p, reserve_id_t id, uint size, uint alignment) {}    \
+  void __work_group_commit_##verb##_pipe(access pipe int p, reserve_id_t id, uint size, uint alignment) {}   \
+  uint __get_pipe_max_packets_##suffix(access pipe int p, uint size, uint alignment) {                       \
+    return ((global Pipe*)__gen_copy(p))->capacity;                                                          \
+  }                                                                                                          \
+  uint __get_pipe_num_packets_##suffix(access pipe int p, uint size, uint alignment) {                       \
+    volatile global Pipe* header = __gen_copy(p);                                                            \
+    return packets_between(__gen_copy(p), header->read, header->written);                                    \
   }
 
 PIPE_END(read, read_only, ro, false)

@@ -37,23 +37,23 @@ BUILTIN uint4 get_sub_group_gt_mask(void) {
 }
 
 // `verdict` judges the active `lanes` that count by those of them that are `holding`.
-#define LOGICAL_COLLECTIVES(name, verdict)                                                           \
-  HELPER int logical_##name(int predicate, uint lanes) {                                             \
-    const uint holding = __gen_ballot(predicate != 0) & lanes;                                       \
-    lanes &= active_lanes();                                                                         \
-    return verdict;                                                                                  \
-  }                                                                                                  \
-  BUILTIN int sub_group_non_uniform_reduce_logical_##name(int predicate) {                           \
-    return logical_##name(predicate, UINT_MAX);                                                      \
-  }                                                                                                  \
-  BUILTIN int sub_group_non_uniform_scan_inclusive_logical_##name(int predicate) {                   \
-    return logical_##name(predicate, lanes_before() | this_lane());                                  \
-  }                                                                                                  \
-  BUILTIN int sub_group_non_uniform_scan_exclusive_logical_##name(int predicate) {                   \
-    return logical_##name(predicate, lanes_before());                                                \
-  }                                                                                                  \
-  BUILTIN int sub_group_clustered_reduce_logical_##name(int predicate, uint size) {                  \
-    return logical_##name(predicate, UINT_MAX >> (32 - size) << (__gen_lane_id() & -size));          \
+#define LOGICAL_COLLECTIVES(name, verdict)                                                  \
+  HELPER int logical_##name(int predicate, uint lanes) {                                    \
+    const uint holding = __gen_ballot(predicate != 0) & lanes;                              \
+    lanes &= active_lanes();                                                                \
+    return verdict;                                                                         \
+  }                                                                                         \
+  BUILTIN int sub_group_non_uniform_reduce_logical_##name(int predicate) {                  \
+    return logical_##name(predicate, UINT_MAX);                                             \
+  }                                                                                         \
+  BUILTIN int sub_group_non_uniform_scan_inclusive_logical_##name(int predicate) {          \
+    return logical_##name(predicate, lanes_before() | this_lane());                         \
+  }                                                                                         \
+  BUILTIN int sub_group_non_uniform_scan_exclusive_logical_##name(int predicate) {          \
+    return logical_##name(predicate, lanes_before());                                       \
+  }                                                                                         \
+  BUILTIN int sub_group_clustered_reduce_logical_##name(int predicate, uint size) {         \
+    return logical_##name(predicate, UINT_MAX >> (32 - size) << (__gen_lane_id() & -size)); \
   }
 LOGICAL_COLLECTIVES(and, holding == lanes)
 LOGICAL_COLLECTIVES(or, holding != 0)

@@ -1,7 +1,8 @@
 // Where a work-item is in its sub-group, its work-group and the range.
 
 // An input's dimension must be a constant.
-#define IN_DIMENSION(d, input, beyond) ((d) == 0 ? input(0) : (d) == 1 ? input(1) : (d) == 2 ? input(2) : (beyond))
+#define IN_DIMENSION(d, input, beyond) \
+  ((d) == 0 ? input(0) : (d) == 1 ? input(1) : (d) == 2 ? input(2) : (beyond))
 
 BUILTIN uint get_work_dim(void) { return __gen_input_work_dimensions(); }
 BUILTIN size_t get_global_size(uint d) { return IN_DIMENSION(d, __gen_input_global_size, 1); }
@@ -20,10 +21,13 @@ BUILTIN size_t get_global_id(uint d) {
   return get_group_id(d) * get_enqueued_local_size(d) + get_global_offset(d) + get_local_id(d);
 }
 
-HELPER size_t id_from_offset(uint d) { return get_group_id(d) * get_enqueued_local_size(d) + get_local_id(d); }
+HELPER size_t id_from_offset(uint d) {
+  return get_group_id(d) * get_enqueued_local_size(d) + get_local_id(d);
+}
 
 BUILTIN size_t get_global_linear_id(void) {
-  return (id_from_offset(2) * get_global_size(1) + id_from_offset(1)) * get_global_size(0) + id_from_offset(0);
+  return (id_from_offset(2) * get_global_size(1) + id_from_offset(1)) * get_global_size(0) +
+         id_from_offset(0);
 }
 
 HELPER uint items_in_group(void) {
@@ -31,7 +35,9 @@ HELPER uint items_in_group(void) {
 }
 
 // A sub-group is a hardware thread, and takes a run of consecutive linear ids.
-BUILTIN size_t get_local_linear_id(void) { return __gen_sub_group_id() * __gen_simd_width() + __gen_lane_id(); }
+BUILTIN size_t get_local_linear_id(void) {
+  return __gen_sub_group_id() * __gen_simd_width() + __gen_lane_id();
+}
 BUILTIN uint get_sub_group_id(void) { return __gen_sub_group_id(); }
 BUILTIN uint get_sub_group_local_id(void) { return __gen_lane_id(); }
 BUILTIN uint get_num_sub_groups(void) { return __gen_input_sub_group_count(); }

@@ -15,7 +15,8 @@
 
 #ifdef C11
 #define CELL(i) ((volatile SPACE CAT(atomic_, T)*)cells + i)
-#define OPERATE(name, i, x) atomic_fetch_##name##_explicit(CELL(i), x, memory_order_acq_rel, memory_scope_work_group)
+#define OPERATE(name, i, x) \
+  atomic_fetch_##name##_explicit(CELL(i), x, memory_order_acq_rel, memory_scope_work_group)
 #define EXCHANGE(i, x) atomic_exchange(CELL(i), x)
 #define INCREMENT(i) atomic_fetch_add(CELL(i), (T)1)
 #define DECREMENT(i) atomic_fetch_sub_explicit(CELL(i), (T)1, memory_order_relaxed)
@@ -30,21 +31,21 @@
   for (T found = 0; old = found, (found = CAT(PREFIX, cmpxchg)(cells + i, old, old + x)) != old;)
 #endif
 
-#define OPERATE_ON_ALL                                           \
-  const T x = in[get_local_id(0)];                               \
-  olds += get_local_id(0) * CELLS;                               \
-  olds[0] = OPERATE(add, 0, x);                                  \
-  olds[1] = OPERATE(sub, 1, x);                                  \
-  olds[2] = OPERATE(and, 2, x);                                  \
-  olds[3] = OPERATE(or, 3, x);                                   \
-  olds[4] = OPERATE(xor, 4, x);                                  \
-  olds[5] = OPERATE(min, 5, x);                                  \
-  olds[6] = OPERATE(max, 6, x);                                  \
-  olds[7] = EXCHANGE(7, x);                                      \
-  olds[8] = INCREMENT(8);                                        \
-  olds[9] = DECREMENT(9);                                        \
-  T old;                                                         \
-  ADD_BY_COMPARING(10, (x & 0xffff), old) {}                     \
+#define OPERATE_ON_ALL                       \
+  const T x = in[get_local_id(0)];           \
+  olds += get_local_id(0) * CELLS;           \
+  olds[0] = OPERATE(add, 0, x);              \
+  olds[1] = OPERATE(sub, 1, x);              \
+  olds[2] = OPERATE(and, 2, x);              \
+  olds[3] = OPERATE(or, 3, x);               \
+  olds[4] = OPERATE(xor, 4, x);              \
+  olds[5] = OPERATE(min, 5, x);              \
+  olds[6] = OPERATE(max, 6, x);              \
+  olds[7] = EXCHANGE(7, x);                  \
+  olds[8] = INCREMENT(8);                    \
+  olds[9] = DECREMENT(9);                    \
+  T old;                                     \
+  ADD_BY_COMPARING(10, (x & 0xffff), old) {} \
   olds[10] = old
 
 #define SPACE global
@@ -76,6 +77,7 @@ kernel void flag_and_float(global int* cells) {
   atomic_flag_clear(flag);
   if (get_group_id(0) != 0) return;
   atomic_init((volatile global atomic_int*)cells + 3, 5);
-  atomic_store((volatile global atomic_int*)cells + 4, atomic_load((volatile global atomic_int*)cells + 3) + 1);
+  atomic_store((volatile global atomic_int*)cells + 4,
+               atomic_load((volatile global atomic_int*)cells + 3) + 1);
 }
 #endif

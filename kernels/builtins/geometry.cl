@@ -19,7 +19,8 @@
 #define USED xyzw
 #endif
 
-kernel void geometry(global const CAT(T, 4) * first, global const CAT(T, 4) * second, global CAT(T, 4) * out) {
+kernel void geometry(global const CAT(T, 4) * first, global const CAT(T, 4) * second,
+                     global CAT(T, 4) * out) {
   const uint id = get_global_id(0);
   const CAT(T, 4) a = first[id], b = second[id];
   CAT(T, 4) scalars = 0, unit = 0, fast_unit = 0, product = 0;

@@ -5,13 +5,13 @@
 
 // Each work-item has 48 values. Every form gets a block of 64 halves for each work-item.
 #define NEXT out += 64 * get_global_size(0)
-#define STORE(name, n, mode)                                                  \
-  for (int i = 0; i < 48 / n; ++i) name##n##mode(vload##n(i, in), i, out);    \
+#define STORE(name, n, mode)                                               \
+  for (int i = 0; i < 48 / n; ++i) name##n##mode(vload##n(i, in), i, out); \
   NEXT
-#define STORES(mode, n, aligned_n)                                   \
-  for (int i = 0; i < 48; ++i) vstore_half##mode(in[i], i, out);     \
-  NEXT;                                                              \
-  STORE(vstore_half, n, mode);                                       \
+#define STORES(mode, n, aligned_n)                               \
+  for (int i = 0; i < 48; ++i) vstore_half##mode(in[i], i, out); \
+  NEXT;                                                          \
+  STORE(vstore_half, n, mode);                                   \
   STORE(vstorea_half, aligned_n, mode)
 
 kernel void store(global const T* in, global half* out) {
@@ -24,10 +24,12 @@ kernel void store(global const T* in, global half* out) {
 }
 
 // The other way round: 64 halves give blocks of 48 floats.
-#define LOAD(name, n)                                                  \
-  for (int i = 0; i < 48 / n; ++i) vstore##n(name##n(i, in), i, out);  \
+#define LOAD(name, n)                                                 \
+  for (int i = 0; i < 48 / n; ++i) vstore##n(name##n(i, in), i, out); \
   out += 48 * get_global_size(0)
-#define LOADS(n) LOAD(vload_half, n); LOAD(vloada_half, n)
+#define LOADS(n)       \
+  LOAD(vload_half, n); \
+  LOAD(vloada_half, n)
 
 kernel void load(global const half* in, global float* out) {
   in += 64 * get_global_id(0), out += 48 * get_global_id(0);

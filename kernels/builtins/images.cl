@@ -21,11 +21,13 @@ kernel void fetch(read_only IMAGE image, global const int4* at, global COLOR* co
 }
 
 #ifndef UNSAMPLED
-kernel void sample_at_ints(read_only IMAGE image, global const int4* at, global COLOR* colors, sampler_t sampler) {
+kernel void sample_at_ints(read_only IMAGE image, global const int4* at, global COLOR* colors,
+                           sampler_t sampler) {
   colors[get_global_id(0)] = READ(image, sampler, AT);
 }
 
-kernel void sample_at_floats(read_only IMAGE image, global const float4* at, global COLOR* colors, sampler_t sampler) {
+kernel void sample_at_floats(read_only IMAGE image, global const float4* at, global COLOR* colors,
+                             sampler_t sampler) {
   colors[get_global_id(0)] = READ(image, sampler, AT);
 }
 #endif
@@ -41,8 +43,8 @@ kernel void swap(read_write IMAGE image, global const int4* at, global COLOR* co
 }
 #endif
 
-kernel void describe(read_only image3d_t volume, write_only image2d_array_t planes, read_only image1d_array_t lines,
-                     global int* out) {
+kernel void describe(read_only image3d_t volume, write_only image2d_array_t planes,
+                     read_only image1d_array_t lines, global int* out) {
   vstore4(get_image_dim(volume), 0, out);
   vstore2(get_image_dim(planes), 2, out);
   out[6] = get_image_array_size(planes);

@@ -10,15 +10,15 @@
 
 // Each width passes 48 elements through constant, private, local and global memory, one element off any
 // vector's alignment, and gives them in reverse order of vectors.
-#define PASS_ON(n)                                                                 \
-  if (id < 48 / n) {                                                               \
-    T own[n + 1];                                                                  \
-    vstore##n(vload##n(id, in + 1), 0, own + 1);                                   \
-    vstore##n(vload##n(0, own + 1), id, shared + 1);                               \
-  }                                                                                \
-  barrier(CLK_LOCAL_MEM_FENCE);                                                    \
-  if (id < 48 / n) vstore##n(vload##n(48 / n - 1 - id, shared + 1), id, out + 1);  \
-  barrier(CLK_LOCAL_MEM_FENCE);                                                    \
+#define PASS_ON(n)                                                                \
+  if (id < 48 / n) {                                                              \
+    T own[n + 1];                                                                 \
+    vstore##n(vload##n(id, in + 1), 0, own + 1);                                  \
+    vstore##n(vload##n(0, own + 1), id, shared + 1);                              \
+  }                                                                               \
+  barrier(CLK_LOCAL_MEM_FENCE);                                                   \
+  if (id < 48 / n) vstore##n(vload##n(48 / n - 1 - id, shared + 1), id, out + 1); \
+  barrier(CLK_LOCAL_MEM_FENCE);                                                   \
   out += 50
 
 kernel void load_and_store(constant T* in, global T* out) {

@@ -224,19 +224,23 @@ Numbers expected_ballots(const Team& team, uint32_t given) {
 }
 
 // Copies `rows` of bytes between two images, in which each row has one more texel in front.
-std::vector<uint8_t> copy_through_images(const Kernel& kernel, size_t items, std::vector<uint8_t> data, size_t rows) {
+std::vector<uint8_t> copy_through_images(const Kernel& kernel, size_t items, std::vector<uint8_t> data,
+                                         size_t rows) {
   const size_t row_texels = data.size() / rows / 4;
   const cl_image_format format{CL_RGBA, CL_UNORM_INT8};
   const auto make_image = [&] {
-    return Handle(clCreateImage2D(device().context, CL_MEM_READ_WRITE, &format, row_texels + 1, rows, 0, nullptr, Checked()));
+    return Handle(clCreateImage2D(device().context, CL_MEM_READ_WRITE, &format, row_texels + 1, rows, 0,
+                                  nullptr, Checked()));
   };
   const Handle from = make_image();
   const Handle to = make_image();
   const size_t origin[] = {1, 0, 0};
   const size_t region[] = {row_texels, rows, 1};
-  harness::check(clEnqueueWriteImage(device().queue, from, CL_TRUE, origin, region, 0, 0, data.data(), 0, nullptr, nullptr));
+  harness::check(clEnqueueWriteImage(device().queue, from, CL_TRUE, origin, region, 0, 0, data.data(), 0,
+                                     nullptr, nullptr));
   kernel.run(items, items, {from, to});
-  harness::check(clEnqueueReadImage(device().queue, to, CL_TRUE, origin, region, 0, 0, data.data(), 0, nullptr, nullptr));
+  harness::check(clEnqueueReadImage(device().queue, to, CL_TRUE, origin, region, 0, 0, data.data(), 0,
+                                    nullptr, nullptr));
   return data;
 }
 
@@ -250,17 +254,23 @@ void intel_blocks(const Type& type) {
     SCOPED_TRACE(fmt::format("{} lanes", width));
     const std::string options = fmt::format("-DSUFFIX={} -DWIDTH={}", suffix, width);
     const Numbers values = random_values(type, kItems * 15, random);
-    const auto copied = [&](size_t i) { return type.from_bits(type.to_bits(values[i]) + i % width + (i / width % 15 == 13)); };
+    const auto copied = [&](size_t i) {
+      return type.from_bits(type.to_bits(values[i]) + i % width + (i / width % 15 == 13));
+    };
     const NumberBuffer output(type, values.size());
-    typed_kernel("blocks", "copy_buffer", type, options).run(kItems, kItems, {NumberBuffer(type, values), output});
+    typed_kernel("blocks", "copy_buffer", type, options)
+        .run(kItems, kItems, {NumberBuffer(type, values), output});
     expect_numbers(type, output.numbers(), copied);
     const Kernel kernel = typed_kernel("blocks", "copy_image", type, options);
-    expect_numbers(type, type.unpack(copy_through_images(kernel, kItems, type.pack(values), values.size() / width)), copied);
+    expect_numbers(type,
+                   type.unpack(copy_through_images(kernel, kItems, type.pack(values), values.size() / width)),
+                   copied);
   }
 }
 
 const bool kAdded[] = {
-    add_typed_tests("intel_blocks", [](const Type& t) { return !t.is_signed; }, intel_blocks),
+    add_typed_tests(
+        "intel_blocks", [](const Type& t) { return !t.is_signed; }, intel_blocks),
     add_typed_tests(
         "work_group", [](const Type& t) { return t.is_float || t.bits >= 32; }, work_group),
     add_typed_tests("sub_group", any_type, sub_group),

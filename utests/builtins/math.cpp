@@ -147,7 +147,8 @@ void with_two_results(const Type& type) {
 void rounding_and_parts(const Type& type) {
   const auto fraction = [&](const Row& r) -> Expected {
     if (r.x == 0 || std::isinf(r.x)) return std::copysign(0, r.x);
-    return std::isnan(r.x) ? r.x : std::min(type.round(r.x - std::floor(r.x)), 1 - type.ulp(0.5));
+    const Number exact = *exactly(mpfr_sub)({r.x, std::floor(r.x)});
+    return std::isnan(exact) ? exact : std::min(type.round(exact), 1 - type.ulp(0.5));
   };
   const auto has_exponent = [](Number x) { return std::isfinite(x) && x != 0; };
   const auto exponent = [&](const Row& r) { return has_exponent(r.x) ? std::ilogb(r.x) + 1 : 0; };

@@ -1,0 +1,29 @@
+// What the math functions on float and double have in common.
+
+// Adding this leaves a small number's nearest integer in the low bits.
+#define ROUNDER (3 * power_of_two((T)1, DIGITS - 2))
+
+HELPER T nearest_whole(T x, T factor, private int* as_integer) {
+  const T sum = fma(x, factor, ROUNDER);
+  *as_integer = AS(U, sum);
+  return sum - ROUNDER;
+}
+
+HELPER bool is_finite_positive(T x) { return x > 0 && x < HIGHEST; }
+
+// A logarithm where it is infinite or NaN.
+HELPER T log_of_special(T x) { return x == 0 ? LOWEST : x < 0 ? NAN : x; }
+
+// Splits a finite, positive x into a number between sqrt(1/2) and sqrt(2), and an exponent.
+HELPER T near_one(T x, private T* exponent) {
+  const bool is_tiny = x < SMALLEST_NORMAL;
+  const U lowest = AS(U, (T)M_SQRT1_2) >> (BITS - 32) << (BITS - 32);  // So that one word does the work.
+  const S shifted = AS(U, is_tiny ? x * power_of_two(x, DIGITS) : x) - lowest;
+  *exponent = (int)(shifted >> FRACTION_BITS) - (is_tiny ? DIGITS : 0);
+  return AS(T, (shifted & (AS(U, SMALLEST_NORMAL) - 1)) + lowest);
+}
+
+HELPER T flip_sign(T x, uint by_top_bit) {
+  return AS(T, AS(U, x) ^ (U)(by_top_bit & 0x80000000) << (BITS - 32));
+}
+HELPER uint top_word(T x) { return AS(U, x) >> (BITS - 32); }
