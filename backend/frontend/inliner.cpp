@@ -6,7 +6,9 @@
 namespace cruller::frontend {
 namespace {
 
-constexpr size_t kMaxInstructions = 2'000'000;
+constexpr size_t kMaxInstructions = 1'000'000;
+// Simplifying more than this is slow, and only delays the failure of a program that grows past the limit.
+constexpr size_t kMaxSimplified = 50'000;
 
 bool is_primitive(const llvm::Function& callee) {
   return callee.isDeclaration() && (callee.isIntrinsic() || !gen_intrinsic(&callee).empty() ||
@@ -31,7 +33,8 @@ size_t Inliner::prepare_callee(const llvm::CallInst& call) {
   for (llvm::Argument& argument : callee.args()) argument.removeAttr(llvm::Attribute::NoAlias);
   inline_calls(callee);
   // The library is already optimised, and the only caller of a function will simplify it anyway.
-  if (!is_builtin && !callee.hasOneUse()) optimizer_.simplify(callee);
+  if (!is_builtin && !callee.hasOneUse() && callee.getInstructionCount() <= kMaxSimplified)
+    optimizer_.simplify(callee);
   return sizes_[&callee] = callee.getInstructionCount();
 }
 

@@ -9,6 +9,7 @@
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <clang/Lex/Preprocessor.h>
 #include <clang/Sema/ExternalSemaSource.h>
 #include <fmt/core.h>
 
@@ -20,11 +21,13 @@ namespace cruller::frontend {
 namespace {
 
 constexpr const char* kBaseHeader = "opencl-c-base.h";
+constexpr unsigned kMaxMacroTokens = 10'000'000;
 constexpr size_t kMaxLogBytes = size_t{1} << 20;
 
 constexpr const char* kFixedArguments[] = {
     "-triple", "spir64", "-x", "cl", "-include", kBaseHeader, "-nostdsysteminc", "-nobuiltininc",
-    "-fno-builtin", "-cl-kernel-arg-info", "-discard-value-names", "-ffp-contract=on", "-ferror-limit", "20",
+    "-disable-pragma-debug-crash", "-fno-builtin", "-cl-kernel-arg-info", "-discard-value-names",
+    "-ffp-contract=on", "-ferror-limit", "20",
     // Nothing is optimised here, but without these Clang would forbid it later.
     "-O1", "-funroll-loops", "-disable-lifetime-markers",
     // Real kernels cast pointers freely.
@@ -92,6 +95,26 @@ struct NarrowLongLong : clang::TargetInfo {
     target.*& NarrowLongLong::LongLongWidth = 64;
     target.*& NarrowLongLong::LongLongAlign = 64;
   }
+};
+
+// A few lines of macros can expand without end. Past a limit, each macro that is met stops being one.
+class MacroLimit : public clang::PPCallbacks {
+ public:
+  explicit MacroLimit(clang::DiagnosticsEngine& diagnostics) : diagnostics_(diagnostics) {}
+
+  void MacroExpands(const clang::Token& name, const clang::MacroDefinition& macro, clang::SourceRange range,
+                    const clang::MacroArgs* /*arguments*/) override {
+    tokens_ += macro.getMacroInfo()->getNumTokens();
+    if (tokens_ <= kMaxMacroTokens) return;
+    name.getIdentifierInfo()->setHasMacroDefinition(false);
+    const unsigned id =
+        diagnostics_.getCustomDiagID(clang::DiagnosticsEngine::Fatal, "macros expand to more than %0 tokens");
+    diagnostics_.Report(range.getBegin(), id) << kMaxMacroTokens;
+  }
+
+ private:
+  clang::DiagnosticsEngine& diagnostics_;
+  size_t tokens_ = 0;
 };
 
 // Generates code once the whole unit has been parsed, and only for the functions that may run.
@@ -166,6 +189,7 @@ class GenerateModule : public clang::ASTFrontendAction {
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& compiler,
                                                         llvm::StringRef file) override {
     NarrowLongLong::apply(compiler.getTarget());
+    compiler.getPreprocessor().addPPCallbacks(std::make_unique<MacroLimit>(compiler.getDiagnostics()));
     std::unique_ptr<clang::CodeGenerator> generator(clang::CreateLLVMCodeGen(
         compiler.getDiagnostics(), file, compiler.getVirtualFileSystemPtr(), compiler.getHeaderSearchOpts(),
         compiler.getPreprocessorOpts(), compiler.getCodeGenOpts(), context_));

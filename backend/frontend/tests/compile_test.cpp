@@ -223,6 +223,12 @@ TEST(Frontend, FailuresNameTheCauseAndTheLine) {
   for (const auto& [source, message] : cases) EXPECT_THAT(failure_of(source), HasSubstr(message));
 }
 
+TEST(Frontend, ExplodingMacrosAreStopped) {
+  std::string source = "#define M0\n";
+  for (int i = 0; i < 60; ++i) source += fmt::format("#define M{1} M{0} M{0}\n", i, i + 1);
+  EXPECT_THAT(failure_of(source + "M60"), HasSubstr(":62:1: fatal error: macros expand to more than"));
+}
+
 TEST(Frontend, WarningsFollowTheOptions) {
   const std::string source = "kernel void k(global int* d) { global float* f = d; *f = 0 < *d < 2; }";
   const CompileReply reply = build({{.source = source}});
