@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "gen/isa/layout.hpp"
+#include "gen/isa/validate.hpp"
 
 namespace cruller::gen {
 namespace {
@@ -385,6 +386,8 @@ std::vector<uint8_t> assemble(std::span<const Instruction> instructions, bool us
   std::vector<uint8_t> code;
   std::vector<int32_t> addresses;
   for (const Instruction& instruction : instructions) {
+    if (!addresses.empty() && is_math_hazard(instructions[addresses.size() - 1], instruction))
+      append(code, encode({.opcode = Opcode::Nop}));
     addresses.push_back(int32_t(code.size()));
     const NativeInstruction native = encode(instruction);
     const std::optional<uint64_t> compacted = use_compaction ? compact(native) : std::nullopt;

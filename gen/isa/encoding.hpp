@@ -36,7 +36,8 @@ struct DecodedInstruction {
 // Decodes the instruction at the start of `code`.
 DecodedInstruction decode(std::span<const uint8_t> code);
 
-// Lays out and encodes a kernel. Here `jip` and `uip` hold the index of the target in `instructions`.
+// Lays out and encodes a kernel, with a nop wherever the hardware needs one.
+// Here `jip` and `uip` hold the index of the target in `instructions`.
 std::vector<uint8_t> assemble(std::span<const Instruction> instructions, bool use_compaction = true);
 
 }  // namespace cruller::gen

@@ -399,6 +399,14 @@ constexpr InstructionRule kRules[] = {
     {"accumulator",
      "The accumulator holds 8 dwords and no bytes or qwords; addc, subb and mach need AccWrEn.",
      kAccumulators, accumulator_is_misused},
+    {"mach-modifier", "The second source of mach has no modifier.", "SKL PRM vol. 16, workaround 0236",
+     [](I i) { return i.opcode == Opcode::Mach && has_modifier(i.src[1]); }},
+    {"call-switch", "A call has the Switch thread control.", "SKL PRM vol. 16, workaround 0257",
+     [](I i) {
+       return (i.opcode == Opcode::Call || i.opcode == Opcode::Calla) &&
+              i.thread_control != ThreadControl::Switch;
+     },
+     /*advisory=*/true},
     {"control-register-switch", "An instruction that names cr0 has the Switch thread control.",
      "IVB PRM vol. 4 part 3, 3.3.3.8",
      [](I i) {
@@ -423,6 +431,11 @@ constexpr InstructionRule kRules[] = {
 };
 
 }  // namespace
+
+bool is_math_hazard(const Instruction& first, const Instruction& second) {
+  return (first.function == MathFunction::Pow || first.function == MathFunction::Divide) && is_alu(second) &&
+         !second.dst.is_null() && destination_end(second) > kRegisterBytes;
+}
 
 std::span<const InstructionRule> instruction_rules() { return kRules; }
 

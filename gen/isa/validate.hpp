@@ -18,6 +18,12 @@ struct InstructionRule {
 
 std::span<const InstructionRule> instruction_rules();
 
+// pow and fdiv may not be followed by arithmetic that writes two registers. assemble() puts a nop between
+// them.
+constexpr std::string_view kMathHazardSource =
+    "Mesa, src/intel/compiler/brw/brw_to_binary.cpp, quoting the BDW PRM";
+bool is_math_hazard(const Instruction& first, const Instruction& second);
+
 // The first rule that an instruction breaks, or null.
 const InstructionRule* find_broken_rule(const Instruction& instruction, bool with_advisory = true);
 

@@ -21,6 +21,8 @@ using gen::Instruction;
 using gen::Opcode;
 
 constexpr Rule kUnknownInstruction{"unknown-instruction", "IVB PRM vol. 4 part 3, 4.3.1 and 4.4.1"};
+// Mesa pads only pow, and Intel's compiler only within a block.
+constexpr Rule kMathHazard{"math-hazard", gen::kMathHazardSource, /*advisory=*/true};
 constexpr Rule kRunsOffTheEnd{"no-end-of-thread", "IVB PRM vol. 4 part 3, 3.5"};
 
 std::shared_ptr<const Fault> fault(const Rule& rule, std::string_view detail) {
@@ -162,6 +164,9 @@ void Program::check(Step& step) const {
     step.fault = fault(kUnknownInstruction, "the thread reached an illegal instruction");
   } else if (const gen::InstructionRule* rule = find_broken_rule(instruction, translation_.advisory_rules)) {
     step.fault = fault({rule->name, rule->source, rule->advisory}, rule->text);
+  } else if (translation_.advisory_rules && step.index != 0 &&
+             is_math_hazard(steps_[step.index - 1].instruction, instruction)) {
+    step.fault = fault(kMathHazard, "an instruction that writes two registers follows pow or fdiv");
   } else if (is_send(instruction) && !instruction.descriptor_in_register &&
              !instruction.extended_descriptor_in_register) {
     try {

@@ -77,7 +77,7 @@ mov (1|M0) a0.3<1>:uw f0.1<0;1,0>:uw
 
 TEST(Encoding, RareFormsGetTheBitsThatIgaGivesThem) {
   const std::vector<uint8_t> code = iga::assemble(kRareForms);
-  EXPECT_THAT(iga::check(code), IsEmpty());
+  EXPECT_THAT(iga::check(code, false), IsEmpty());
   const auto* words = reinterpret_cast<const uint64_t*>(code.data());
   for (const Instruction& instruction : decode_all(code)) {
     EXPECT_EQ(encode(instruction), (NativeInstruction{words[0], words[1]})) << to_string(instruction);
@@ -95,7 +95,8 @@ TEST(Encoding, IgaReadsRandomInstructionsAsTheyWereMeant) {
   }
   const std::vector<uint8_t> native = assemble(instructions, false);
   const std::vector<std::string> ours = iga::instruction_lines(meant);
-  const std::vector<std::string> theirs = iga::instruction_lines(iga::disassemble(native));
+  std::vector<std::string> theirs = iga::instruction_lines(iga::disassemble(native));
+  std::erase(theirs, "nop");
   ASSERT_EQ(ours.size(), theirs.size());
   for (size_t i = 0; i < ours.size(); ++i) EXPECT_EQ(ours[i], theirs[i]);
 
@@ -129,6 +130,14 @@ TEST(Encoding, BranchDistancesCountCompactedInstructions) {
       {.opcode = Opcode::Goto, .exec_size = 8, .jip = 3, .uip = 1, .branch_control = true}};
   EXPECT_THAT(iga::instruction_lines(iga::disassemble(assemble(kernel))),
               testing::ElementsAre("(W) jmpi L24", HasSubstr("Compacted"), "goto.b (8|M0) L40 L16"));
+}
+
+TEST(Encoding, ANopPartsADivisionFromAWideWrite) {
+  const Instruction divide = parse("math.fdiv (8) r2.0<1>:f r3.0<8;8,1>:f r4.0<8;8,1>:f");
+  const std::vector kernel{divide, parse("mov (8) r6.0<1>:d 0:w"), divide, parse("mov (16) r6.0<1>:d 0:w")};
+  EXPECT_THAT(
+      iga::instruction_lines(disassemble(assemble(kernel))),
+      testing::ElementsAre(HasSubstr("fdiv"), HasSubstr("mov"), HasSubstr("fdiv"), "nop", HasSubstr("mov")));
 }
 
 TEST(Encoding, RefusesWhatNoFieldHolds) {
@@ -204,6 +213,8 @@ TEST(Validation, EachRuleCatchesItsExample) {
       {"accumulator", parse("addc (16) r2.0<1>:ud r4.0<8;8,1>:ud r6.0<8;8,1>:ud {AccWrEn}")},
       {"control-register-switch", changed("mov (1) cr0.0<1>:ud 0:uw {Switch}",
                                           [](Instruction& i) { i.thread_control = ThreadControl::Normal; })},
+      {"mach-modifier", parse("mach (8) r2.0<1>:d r4.0<8;8,1>:d -r6.0<8;8,1>:d {AccWrEn}")},
+      {"call-switch", parse("call (16) r4.0 r5.0")},
       {"branch-form", {.opcode = Opcode::Jmpi}},
       {"send-registers", make_send({}, 16, 121, 2)},
       {"end-of-thread-payload", make_send({.kind = MessageKind::EndOfThread}, 8, 0, 111)},

@@ -206,7 +206,7 @@ TEST_F(Eu, CallsAndIndexedJumps) {
     (W) jmpi r4.0
     mov (16) r10.0<1>:d 0:w
     cmp (16) (gt)f0.0 null<1>:d r1.0<8;8,1>:d 0:w
-    (f0.0) call (16) r5.0 subroutine
+    (f0.0) call (16) r5.0 subroutine {Switch}
     add (16) r10.0<1>:d r10.0<8;8,1>:d 100:w
     subroutine: add (16) r10.0<1>:d r10.0<8;8,1>:d 10:w
     cmp (16) (eq)f0.0 null<1>:d r1.0<8;8,1>:d 2:w
@@ -348,7 +348,7 @@ TEST_F(Eu, EachRuleIsReported) {
       {"not-modelled", "mov (1) cr0.0<1>:ud 1:uw {Switch}", false},
       {"indirect-address", "mov (1) a0.0<1>:uw 4096:uw\nmov (1) r2.0<1>:d r[a0.0]<0;1,0>:d", false},
       {"branch-target", "mov (1) r4.0<1>:d 4:w\n(W) jmpi r4.0", false},
-      {"no-end-of-thread", "call (16) r5.0 subroutine\nsubroutine: ret (8) r5.0", false},
+      {"no-end-of-thread", "call (16) r5.0 subroutine {Switch}\nsubroutine: ret (8) r5.0", false},
       {"unknown-message", "send (8) null r4 0x6 0x02000000", false},
       {"message-length", "send (8) r10 r4 0xC 0x02206E00", false},
       {"unmapped-access", "mov (8) r4.0<1>:q 64:w\nsend (8) r10 r4 0xC 0x041401FF", false},
@@ -362,6 +362,7 @@ TEST_F(Eu, EachRuleIsReported) {
       {"divergent-barrier",
        second_thread_skips + barrier() + "(W) jmpi end\nskip:" + barrier() + "end:", true},
       {"lanes-left-waiting", most_lanes_skip + "(W) jmpi end\nskip: join (16) end\nend:", true},
+      {"math-hazard", "math.pow (1) r4.0<1>:f r5.0<0;1,0>:f 2.0:f\nmov (16) r10.0<1>:d 0:w", true},
       {"misaligned-access", "send (8) r10 r1 0xC 0x02106E00", true},
       {"unread-flag", "cmp (16) (eq)f1.0 null<1>:d r1.0<8;8,1>:d 0:w", true},
   };
