@@ -165,6 +165,40 @@ struct SemaphoreWait {
   }
 };
 
+// More instructions may follow the first, each in a dword of its own.
+struct Math {
+  static constexpr std::string_view kName = "MI_MATH";
+  static constexpr uint32_t kHeader = mi_header(26);
+  static constexpr uint32_t kDwords = 2;
+
+  enum class Operation : uint16_t {
+    None = 0,
+    Load = 0x80,
+    LoadZero,
+    Add = 0x100,
+    Subtract,
+    And,
+    Or,
+    Xor,
+    Store = 0x180,
+    LoadInverse = 0x480,
+    LoadOnes,
+    StoreInverse = 0x580
+  };
+  // The operands below 16 are the general registers.
+  enum Operand : uint16_t { SourceA = 0x20, SourceB, Accumulator = 0x31, ZeroFlag, CarryFlag };
+
+  uint32_t source = 0;
+  uint32_t destination = 0;
+  Operation operation{};
+
+  void fields(auto&& row) {
+    row("source", source, choice(1, 9, 0));
+    row("destination", destination, choice(1, 19, 10));
+    row("operation", operation, choice(1, 31, 20));
+  }
+};
+
 enum class PostSync : uint8_t { None, WriteImmediate, WriteDepthCount, WriteTimestamp };
 
 struct PipeControl {
@@ -469,8 +503,8 @@ bool visit_command(uint32_t header, auto&& visit) {
   return any_of(Walker{}, PipeControl{}, MediaStateFlush{}, InterfaceDescriptorLoad{}, CurbeLoad{},
                 VfeState{}, Noop{}, ArbitrationCheck{}, BatchBufferEnd{}, BatchBufferStart{},
                 LoadRegisterImmediate{}, LoadRegisterMemory{}, LoadRegisterRegister{}, StoreRegisterMemory{},
-                StoreDataImmediate{}, CopyMemory{}, SemaphoreWait{}, PipelineSelect{}, StateBaseAddress{},
-                StateSip{}, CsrBaseAddress{}, ColorCalcStatePointers{});
+                StoreDataImmediate{}, CopyMemory{}, SemaphoreWait{}, Math{}, PipelineSelect{},
+                StateBaseAddress{}, StateSip{}, CsrBaseAddress{}, ColorCalcStatePointers{});
 }
 
 }  // namespace cruller::gen

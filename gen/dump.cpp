@@ -22,7 +22,6 @@ constexpr auto kOtherCommands = std::to_array<NamedCommand>({
     {mi_header(0x08), "MI_ARB_ON_OFF"},
     {mi_header(0x0c), "MI_PREDICATE"},
     {mi_header(0x18), "MI_SET_CONTEXT"},
-    {mi_header(0x1a), "MI_MATH"},
     {mi_header(0x1b), "MI_SEMAPHORE_SIGNAL"},
     {mi_header(0x21), "MI_STORE_DATA_INDEX"},
     {mi_header(0x27), "MI_CLFLUSH"},

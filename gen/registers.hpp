@@ -9,6 +9,7 @@ namespace cruller::gen {
 inline constexpr uint32_t kTimestampRegister = 0x2358;  // 64 bits, of which kTimestampBits count.
 inline constexpr uint32_t kTimestampBits = 36;
 inline constexpr uint32_t kContextTimestampRegister = 0x23a8;
+inline constexpr uint32_t kGeneralRegisters = 0x2600;            // Sixteen, of 64 bits.
 inline constexpr uint32_t kDispatchDimensionRegisters = 0x2500;  // X, Y and Z.
 
 // How L3 is divided.

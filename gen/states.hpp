@@ -187,6 +187,7 @@ struct SamplerState {
   MipFilter mip_filter{};
   uint32_t lod_preclamp_mode = 0;
   bool cube_override = false;
+  uint32_t shadow_function = 0;
   uint32_t max_lod = 0;
   uint32_t min_lod = 0;
   uint32_t border_color = 0;  // From the dynamic state base: four dwords, RGBA.
@@ -204,6 +205,7 @@ struct SamplerState {
     row("mip_filter", mip_filter, choice(0, 21, 20));
     row("lod_preclamp_mode", lod_preclamp_mode, choice(0, 28, 27));
     row("cube_override", cube_override, flag(1, 0));
+    row("shadow_function", shadow_function, choice(1, 3, 1));
     row("max_lod", max_lod, number(1, 19, 8));
     row("min_lod", min_lod, number(1, 31, 20));
     row("border_color", border_color, pointer(2, 23, 6));

@@ -106,10 +106,10 @@ TEST(Tiling, FollowsTheManual) {
 }
 
 TEST(Dump, NamesCommandsAndFields) {
-  const std::vector<uint32_t> batch = {0x7a000004, 0x00100020, 0, 0, 0, 0, 0x0d000000, 0, 0x05000000, 0};
+  const std::vector<uint32_t> batch = {0x7a000004, 0x00100020, 0, 0, 0, 0, 0x17800000, 0, 0x05000000, 0};
   EXPECT_EQ(dump_batch(kGen9, batch, 0x1000),
             "0x000000001000  PIPE_CONTROL data_cache_flush cs_stall\n"
-            "0x000000001018  MI_MATH\n"
+            "0x000000001018  MI_ATOMIC\n"
             "0x000000001020  MI_BATCH_BUFFER_END\n");
 }
 

@@ -21,6 +21,9 @@ class RegisterFile {
   // Faults on a register that a batch may not write.
   void write(uint32_t offset, uint32_t value);
 
+  // False if the instruction is not defined.
+  bool compute(const gen::Math& instruction);
+
   template <class Register>
   [[nodiscard]] Register get() const {
     return gen::unpack<Register>(generation_, std::array{read(Register::kOffset)});
@@ -28,6 +31,7 @@ class RegisterFile {
 
  private:
   gen::Generation generation_;
+  std::map<uint32_t, uint64_t> alu_;  // By gen::Math::Operand.
   std::map<uint32_t, uint32_t> values_;
 };
 

@@ -85,6 +85,7 @@ class Streamer {
     size_t expected = Layout::kDwords;
     if constexpr (std::is_same_v<Layout, gen::StoreDataImmediate>) expected -= command.qword ? 0 : 1;
     if constexpr (std::is_same_v<Layout, gen::LoadRegisterImmediate>) expected = dwords.size() | 1;
+    if constexpr (std::is_same_v<Layout, gen::Math>) expected = dwords.size();
     kCommandLength.require(dwords.size() == expected, "its length field is wrong");
     auto understood = gen::pack(generation_, command);
     if (expected > 1) understood[0] |= expected - 2;
@@ -120,7 +121,8 @@ class Streamer {
   }
 
   void write_register(uint32_t offset, uint32_t value) {
-    gpu_.recorder.register_write(offset, value);
+    // What the general registers hold is data, not a setting.
+    if (offset - gen::kGeneralRegisters >= 16 * 8) gpu_.recorder.register_write(offset, value);
     if (offset == gen::L3Control::kOffset && value != context_.registers.read(offset))
       hazards_.repartition_l3();
     context_.registers.write(offset, value);
@@ -168,6 +170,13 @@ class Streamer {
   }
   void execute(const gen::CopyMemory& command) {
     store(command.destination, load(command.source, "its source"));
+  }
+
+  void execute(const gen::Math& /*command*/) {
+    for (size_t i = 1; i < command_.dwords.size(); ++i) {
+      const auto instruction = gen::unpack<gen::Math>(generation_, std::span(command_.dwords).subspan(i - 1));
+      kCommandField.require(context_.registers.compute(instruction), "an ALU operation is reserved");
+    }
   }
 
   void execute(const gen::StoreDataImmediate& command) {

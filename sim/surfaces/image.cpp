@@ -68,8 +68,6 @@ void Image::check() const {
     kSurfaceState.require(state_.buffer_elements() <= 1 << 27, "a typed buffer has more than 2^27 elements");
     return;
   }
-  kSurfaceState.require(state_.type != SurfaceType::Image1D || state_.height_minus_1 == 0,
-                        "a 1D surface has a height");
   if (dimensions_ > 1) {
     kSurfaceState.require(state_.horizontal_alignment >= gen::SurfaceAlignment::Texels4 &&
                               state_.vertical_alignment >= gen::SurfaceAlignment::Texels4,
@@ -89,6 +87,8 @@ void Image::lay_out_levels() {
   Level level{.size = {state_.width_minus_1 + 1, state_.height_minus_1 + 1, state_.depth_minus_1 + 1},
               .x = state_.x_offset_div_4 * 4,
               .y = state_.y_offset_div_4 * 4};
+  if (dimensions_ == 1)
+    level.size[1] = 1;  // The manual wants a height of 1, but Intel's driver leaves others.
   for (uint32_t index = 0; index <= state_.min_level + state_.mip_count; ++index) {
     if (index >= state_.min_level) levels_.push_back(level);
     if (dimensions_ == 1) {

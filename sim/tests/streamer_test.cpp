@@ -212,8 +212,8 @@ TEST(Rules, AdvisoryOnesHoldOnlyWhenStrict) {
 
 TEST(Rules, AnUnknownCommandIsNamedWithItsAddress) {
   Batch batch;
-  batch.before_select = {0, mi_header(0x1a), 0};
-  EXPECT_THAT(report_of([&] { batch.run(); }), HasSubstr("command: MI_MATH at 0x700000000004"));
+  batch.before_select = {0, mi_header(0x2f), 0};
+  EXPECT_THAT(report_of([&] { batch.run(); }), HasSubstr("command: MI_ATOMIC at 0x700000000004"));
 }
 
 // The shared block holds 8 and the thread's own kFirst. Whichever lands in r1 is taken for the offset.
@@ -245,17 +245,31 @@ TEST(Streamer, OnlyAStallOrdersWalkers) {
 TEST(Streamer, MovesDataAndCallsBatches) {
   Batch batch;
   constexpr uint32_t kCallee = 0x5000;
-  constexpr uint32_t kGeneralRegister = 0x2600;
-  batch.put(kCallee, LoadRegisterRegister{kGeneralRegister, kGeneralRegister + 4});
+  batch.put(kCallee, LoadRegisterRegister{kGeneralRegisters, kGeneralRegisters + 4});
   batch.put(kCallee + 12, BatchBufferEnd{});
   const uint64_t data = kResultsAddress + 0x100;
   batch.then =
       commands(StoreDataImmediate{.address = data, .value = 0x5'0000'0007},
-               SemaphoreWait{.value = 6, .address = data}, LoadRegisterMemory{kGeneralRegister, data + 4},
+               SemaphoreWait{.value = 6, .address = data}, LoadRegisterMemory{kGeneralRegisters, data + 4},
                BatchBufferStart{.second_level = true, .address = batch.kBase + kCallee},
-               StoreRegisterMemory{kGeneralRegister + 4, data + 8}, CopyMemory{data + 12, data});
+               StoreRegisterMemory{kGeneralRegisters + 4, data + 8}, CopyMemory{data + 12, data});
   batch.run();
   EXPECT_EQ(batch.at<uint64_t>(kResults + 0x108), 0x7'0000'0005U);
+}
+
+TEST(Streamer, ComputesInItsGeneralRegisters) {
+  using enum Math::Operation;
+  Batch batch;
+  batch.then = commands(LoadRegisterImmediate{kGeneralRegisters, 5},
+                        LoadRegisterImmediate{kGeneralRegisters + 8, 7}, Math{0, Math::SourceA, Load},
+                        Math{1, Math::SourceB, Load}, Math{0, 0, Subtract}, Math{Math::Accumulator, 2, Store},
+                        Math{Math::CarryFlag, 3, StoreInverse}, Math{Math::ZeroFlag, 4, StoreInverse});
+  batch.run();
+  const auto general = [&](uint32_t dword) {
+    return batch.context.registers.read(kGeneralRegisters + 4 * dword);
+  };
+  EXPECT_THAT((std::array{general(4), general(5), general(6), general(8)}),
+              testing::ElementsAre(-2U, ~0U, 0, ~0U));
 }
 
 TEST(Streamer, TimestampsBracketModelledTime) {
