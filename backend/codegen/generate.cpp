@@ -110,8 +110,7 @@ std::vector<unsigned> Pipeline::choose_widths(const ir::Function& function) cons
 }
 
 void Pipeline::finish(const ir::Function& function, const MachineFunction& machine, Kernel& kernel) const {
-  const uint64_t scratch_bytes =
-      machine.spill_bytes + (uint64_t{function.private_bytes} + 3) / 4 * 4 * kernel.simd_width;
+  const uint64_t scratch_bytes = machine.spill_bytes + uint64_t{function.private_bytes} * kernel.simd_width;
   if (scratch_bytes > device_.max_scratch_bytes) {
     throw CompileError(fmt::format("it needs {} bytes of private memory in each thread, and the limit is {}",
                                    scratch_bytes, device_.max_scratch_bytes));

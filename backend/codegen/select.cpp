@@ -85,6 +85,8 @@ void Selector::select(const ir::Instruction& instruction) {
     case Op::ImageFetch:
     case Op::ImageLoad:
     case Op::ImageStore: return image(instruction);
+    case Op::ImageBlockLoad:
+    case Op::ImageBlockStore: return image_block(instruction);
     case Op::Shuffle: return bind(instruction.result(), shuffle(instruction));
     case Op::Ballot: return bind(instruction.result(), ballot(instruction.operands[0]));
     case Op::Reduce:

@@ -63,6 +63,8 @@ constexpr Direct kDirect[] = {
     math(Op::Pow, MathFunction::Pow),
 };
 
+constexpr uint32_t kFloatOne = 0x3F800000;
+
 Reg magnitude(Reg reg) {
   reg.negate = false;
   reg.absolute = true;
@@ -87,6 +89,13 @@ Reg Selector::arithmetic(const ir::Instruction& instruction) {
     case Op::Add:
     case Op::Sub: return add(builder, a, b, instruction.op == Op::Sub);
     case Op::FSub: return commutative(builder, Opcode::Add, view(a), -view(b));
+    case Op::FMin:
+      // Saturation clamps to [0, 1], and makes 0 of a NaN as the maximum does.
+      if (const passes::Fact inner = facts_[a]; b.is_constant(kFloatOne) && type == Type::F &&
+                                                inner.op == Op::FMax && inner.operands[1].is_constant(0)) {
+        return builder.compute(Opcode::Mov, type, {view(inner.operands[0])}, {.saturate = true});
+      }
+      break;
     case Op::Fma:
       return builder.compute(Opcode::Mad, type, {view(b), view(a), view(instruction.operands[1])});
     case Op::Mul:

@@ -111,11 +111,11 @@ class Combiner {
 
 }  // namespace
 
-Reg Selector::lane_ids() {
+Reg Selector::lane_ids(unsigned count) {
   constexpr uint32_t kZeroToSeven = 0x76543210;
-  const Reg ids = all_lanes().unmasked(kernel_.simd_width).temporary(Type::UW);
+  const Reg ids = all_lanes().unmasked(count).temporary(Type::UW);
   all_lanes().unmasked(8).move(ids, Reg::immediate(Type::UV, kZeroToSeven));
-  for (unsigned done = 8; done < kernel_.simd_width; done *= 2) {
+  for (unsigned done = 8; done < count; done *= 2) {
     all_lanes().unmasked(done).emit(Opcode::Add, ids.from_lane(done), {ids, uw(done)});
   }
   return ids;

@@ -59,22 +59,19 @@ Reg Selector::payload(const MachineBuilder& builder, Reg value, unsigned message
 
 void Selector::access(const ir::Instruction& instruction) {
   const bool is_load = instruction.op == Op::Load;
-  const std::span<const Value> elements =
-      is_load ? std::span(instruction.results.data(), instruction.results.size())
-              : std::span(instruction.operands.data() + 1, instruction.operands.size() - 1);
+  const std::span<const Value> elements = ir::elements_of(instruction);
   const auto is_varying = [&](Value value) { return divergence_.is_varying(value); };
   const bool is_scalar =
       std::ranges::none_of(instruction.operands, is_varying) && std::ranges::none_of(elements, is_varying);
   const MachineBuilder builder = is_scalar ? all_lanes().scalar() : all_lanes();
-  const bool is_untyped = instruction.alignment >= 4;
+  const bool is_untyped = instruction.alignment >= 4 && elements[0].type() == ir::Type::I32;
   const Reg base = integer(instruction.operands[0], false);
 
   for (size_t first = 0; first < elements.size();) {
     const Reg address =
         first == 0 ? base
                    : commutative(builder_for(instruction.operands[0]), Opcode::Add, base, uw(4 * first));
-    if (is_load && is_scalar && instruction.space == ir::Space::Surface &&
-        elements.size() - first >= kChannels) {
+    if (is_load && is_scalar && elements.size() - first >= kChannels) {
       first += load_block(instruction, first, address);
       continue;
     }
@@ -109,12 +106,22 @@ void Selector::access(const ir::Instruction& instruction) {
 size_t Selector::load_block(const ir::Instruction& load, size_t first, Reg address) {
   const MachineBuilder builder = all_lanes().scalar();
   const size_t count = std::bit_floor(load.results.size() - first);
-  const Reg request = builder.whole_registers(Type::UD);
-  builder.move(request.as(Type::UD, kBlockOffsetDword), address);
   const Reg block = builder.whole_registers(Type::UD, (count + kDwordsPerRegister - 1) / kDwordsPerRegister);
-  Message message = message_to(load, MessageKind::UnalignedBlockRead, 8);
-  message.count = count / kChannels;
-  builder.unmasked(8).send(message, {&request, 1}, {}, {&block, 1});
+  if (load.space == ir::Space::Local) {
+    // SLM has no block messages, so each dword gets a lane.
+    const MachineBuilder lanes = builder.unmasked(count);
+    const Reg offsets = lanes.compute(Opcode::Mul, Type::UD, {lane_ids(std::max<unsigned>(count, 8)), uw(4)});
+    const Reg addresses = lanes.compute(Opcode::Add, Type::UD, {offsets, address});
+    Message message = message_to(load, MessageKind::UntypedRead, count);
+    message.channels = 1;
+    lanes.send(message, {&addresses, 1}, {}, {&block, 1});
+  } else {
+    Message message = message_to(load, MessageKind::UnalignedBlockRead, 8);
+    message.count = count / kChannels;
+    const Reg request = builder.whole_registers(address.type);
+    builder.move(request.as(address.type, message.a64 ? 0 : kBlockOffsetDword), address);
+    builder.unmasked(8).send(message, {&request, 1}, {}, {&block, 1});
+  }
   for (size_t i = 0; i < count; ++i) bind(load.results[first + i], block.as(Type::UD, i));
   return count;
 }
@@ -136,32 +143,6 @@ void Selector::atomic(const ir::Instruction& instruction) {
   const Reg old = builder.message_value(machine_type(result.type()), message.simd);
   builder.send(message, {&addresses, 1}, data, {&old, message.returns ? 1U : 0U});
   bind(result, old);
-}
-
-void Selector::image(const ir::Instruction& instruction) {
-  const MachineBuilder builder = all_lanes();
-  const Op op = instruction.op;
-  const bool uses_sampler = op == Op::Sample || op == Op::ImageFetch;
-  const size_t first_coordinate = op == Op::Sample ? 1 : op == Op::ImageStore ? kChannels : 0;
-  Message message{.kind = uses_sampler          ? MessageKind::Sampler
-                          : op == Op::ImageLoad ? MessageKind::TypedRead
-                                                : MessageKind::TypedWrite,
-                  .simd = static_cast<uint8_t>(uses_sampler ? std::min(builder.lanes(), 16U) : 8),
-                  .surface = static_cast<uint8_t>(instruction.index),
-                  .count = static_cast<uint8_t>(instruction.operands.size() - first_coordinate)};
-  if (op == Op::Sample) message.sampler = instruction.operands[0].bits();
-  if (op == Op::ImageFetch) message.sampler_operation = gen::SamplerOperation::LoadLodZero;
-
-  std::vector<Reg> coordinates;
-  std::vector<Reg> texel;
-  for (size_t i = op == Op::Sample ? 1 : 0; i < instruction.operands.size(); ++i) {
-    (i < first_coordinate ? texel : coordinates)
-        .push_back(payload(builder, view(instruction.operands[i]), message.simd));
-  }
-  std::vector<Reg> response;
-  for (const Value result : instruction.results)
-    bind(result, response.emplace_back(builder.message_value(Type::UD, message.simd)));
-  builder.send(message, coordinates, texel, response);
 }
 
 void Selector::fence(uint32_t mask) {

@@ -99,7 +99,8 @@ void Selector::select_input(const ir::Instruction& instruction) {
       return bind(result, thread_inputs_[static_cast<size_t>(ThreadInputKind::SubGroupId)]);
     case Op::LocalId:
     case Op::LaneId:
-      info(result).narrow = instruction.op == Op::LaneId ? lane_ids() : thread_inputs_[instruction.index];
+      info(result).narrow =
+          instruction.op == Op::LaneId ? lane_ids(kernel_.simd_width) : thread_inputs_[instruction.index];
       return bind(result, all_lanes().compute(Opcode::Mov, Type::UD, {info(result).narrow}));
     case Op::PrivateBase: {
       const MachineBuilder builder = all_lanes().scalar();

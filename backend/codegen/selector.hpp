@@ -77,12 +77,15 @@ class Selector {
   void access(const ir::Instruction& instruction);
   size_t load_block(const ir::Instruction& load, size_t first, Reg address);
   void atomic(const ir::Instruction& instruction);
-  void image(const ir::Instruction& instruction);
   void fence(uint32_t mask);
   void barrier();
 
+  // select_images.cpp
+  void image(const ir::Instruction& instruction);
+  void image_block(const ir::Instruction& instruction);
+
   // select_lanes.cpp
-  Reg lane_ids();
+  Reg lane_ids(unsigned count);
   Reg shuffle(const ir::Instruction& instruction);
   Reg collective(const ir::Instruction& instruction);
 

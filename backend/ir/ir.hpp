@@ -118,6 +118,15 @@ struct Instruction : Attributes {
   Value result() const { return results.front(); }
 };
 
+// What a load gives or a store takes.
+inline std::span<const Value> elements_of(const Instruction& access) {
+  if (!access.results.empty()) return {access.results.data(), access.results.size()};
+  return {access.operands.data() + 1, access.operands.size() - 1};
+}
+inline unsigned access_bytes(const Instruction& access) {
+  return elements_of(access).size() * byte_size(elements_of(access)[0].type());
+}
+
 struct Block {
   std::vector<Instruction> instructions;  // Phis first and a terminator last.
   SmallVector<BlockId, 2> predecessors;
@@ -142,6 +151,7 @@ struct Function {
   std::vector<Sampler> samplers;
   uint32_t local_bytes = 0;
   uint32_t private_bytes = 0;
+  uint32_t private_granule = 4;  // This many of a work-item's private bytes lie together in memory.
 
   Value new_value(Type type) { return Value::result(type, value_count++); }
 

@@ -107,6 +107,9 @@ namespace cruller::ir {
   X(ImageFetch,  "image_fetch",  "TTTT:ww*",    kPure | kVarying)  /* Through the sampler, unfiltered. */       \
   X(ImageLoad,   "image_load",   "TTTT:ww*",    kReads | kVarying) /* Through the data port. */                 \
   X(ImageStore,  "image_store",  ":TTTTww*",    kWrites)                                                        \
+  /* All lanes together, from a uniform byte and row: value k of lane i is element i of the k-th row. */        \
+  X(ImageBlockLoad,  "image_block_load",  "II*:ww", kReads | kVarying)                                          \
+  X(ImageBlockStore, "image_block_store", ":wwII*", kWrites)                                                    \
   /* Across the lanes of a thread that are active here. */                                                      \
   X(Shuffle,     "shuffle",      "T:Tw",    kPinned)      /* From a lane, which is taken modulo the width. */   \
   X(Ballot,      "ballot",       "w:b",     kPinned | kUniform)                                                 \
@@ -155,6 +158,6 @@ constexpr bool has(Op op, unsigned properties) { return (info(op).properties & p
 constexpr bool is_pure(Op op) { return !has(op, kReads | kWrites | kPinned | kTerminator); }
 
 constexpr bool has_address(Op op) { return op == Op::Load || op == Op::Store || op == Op::Atomic; }
-constexpr bool has_image(Op op) { return op >= Op::Sample && op <= Op::ImageStore; }
+constexpr bool has_image(Op op) { return op >= Op::Sample && op <= Op::ImageBlockStore; }
 
 }  // namespace cruller::ir

@@ -111,6 +111,7 @@ class Parser {
       function_.signature.name = word();
       if (accept("local=")) function_.local_bytes = number();
       if (accept("private=")) function_.private_bytes = number();
+      if (accept("granule=")) function_.private_granule = number();
     } else if (accept("surface ")) {
       function_.surfaces.push_back({one_of<SurfaceKind>(kSurfaceNames, "a kind of surface"), number()});
     } else if (accept("sampler ")) {

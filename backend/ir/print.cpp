@@ -56,7 +56,9 @@ std::string print(const Instruction& instruction) {
 
 std::string print(const Function& function) {
   std::string text = "kernel " + function.signature.name + print_number("local", function.local_bytes) +
-                     print_number("private", function.private_bytes) + "\n";
+                     print_number("private", function.private_bytes) +
+                     print_number("granule", function.private_bytes == 0 ? 0 : function.private_granule) +
+                     "\n";
   for (const Surface& surface : function.surfaces) {
     text += fmt::format("surface {} {}\n", name(kSurfaceNames, surface.kind), surface.argument);
   }

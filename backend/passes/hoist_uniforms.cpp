@@ -12,10 +12,13 @@ namespace {
 
 using namespace ir;
 
-// Three-source instructions take no immediate, and only a move takes one of 64 bits.
-bool needs_register(const Instruction& instruction, Value operand) {
+// Only the last of two sources can be an immediate, and only a move takes one of 64 bits.
+bool needs_register(const Instruction& instruction, const Value& operand) {
   if (!operand.is_constant() || instruction.op == Op::Phi || instruction.op == Op::Copy) return false;
-  if (instruction.op == Op::Fma || operand.type() == Type::F64) return true;
+  const bool is_first_of_two_constants = instruction.op == Op::Select &&
+                                         &operand == &instruction.operands[1] &&
+                                         instruction.operands[2].is_constant();
+  if (is_first_of_two_constants || instruction.op == Op::Fma || operand.type() == Type::F64) return true;
   return operand.type() == Type::I64 && operand.signed_bits() != static_cast<int32_t>(operand.bits()) &&
          operand.bits() > UINT32_MAX;
 }

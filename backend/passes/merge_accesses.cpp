@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "backend/ir/builder.hpp"
+#include "backend/passes/divergence.hpp"
 #include "backend/passes/facts.hpp"
 #include "backend/passes/memory.hpp"
 #include "backend/passes/passes.hpp"
@@ -19,6 +20,7 @@ using namespace ir;
 constexpr size_t kWindow = 24;
 constexpr unsigned kMaxTermDepth = 6;
 constexpr unsigned kMessageBytes = 16;
+constexpr unsigned kBlockElements = 16;
 
 struct Address {
   boost::container::flat_map<ValueId, uint64_t> terms;
@@ -48,14 +50,13 @@ struct Address {
 
 struct Access {
   Instruction* instruction;
+  bool is_uniform_load;
   Address address;
   int64_t moved = 0;  // How far its address operand is from where it now starts.
 
   bool is_load() const { return instruction->op == Op::Load; }
-  Type type() const { return is_load() ? instruction->result().type() : instruction->operands[1].type(); }
-  int64_t bytes() const {
-    return (is_load() ? instruction->results.size() : instruction->operands.size() - 1) * byte_size(type());
-  }
+  Type type() const { return elements_of(*instruction)[0].type(); }
+  int64_t bytes() const { return access_bytes(*instruction); }
   bool is_plain() const {
     return (is_load() || instruction->op == Op::Store) && !instruction->is_volatile &&
            instruction->space != Space::Private;
@@ -81,7 +82,9 @@ struct Access {
 bool can_join(const Access& a, const Access& b) {
   const std::optional<int64_t> distance = a.distance_to(b);
   return distance && (*distance == a.bytes() || -*distance == b.bytes()) && a.is_load() == b.is_load() &&
-         a.type() == b.type() && a.bytes() + b.bytes() <= kMessageBytes &&
+         a.type() == b.type() &&
+         a.bytes() + b.bytes() <=
+             (a.is_uniform_load ? kBlockElements * std::min(byte_size(a.type()), 4U) : kMessageBytes) &&
          a.instruction->is_invariant == b.instruction->is_invariant;
 }
 
@@ -128,11 +131,13 @@ void join_last(std::vector<Access>& accesses) {
 
 void merge_accesses(Function& function) {
   const Facts facts(function);
+  const Divergence divergence(function);
   for (Block& block : function.blocks) {
     std::vector<Access> accesses;
     for (Instruction& instruction : block.instructions) {
       if (!has(instruction.op, kReads | kWrites)) continue;
-      Access& access = accesses.emplace_back(Access{&instruction});
+      Access& access = accesses.emplace_back(
+          Access{&instruction, instruction.op == Op::Load && !divergence.is_varying(instruction.result())});
       if (!access.is_plain()) continue;
       access.address.add(facts, instruction.operands[0], 1, 0);
       join_last(accesses);

@@ -32,13 +32,21 @@ void reorder(Block& block, const Order& order) {
 class Procrastinator {
  public:
   enum class Delay : uint8_t {
-    Flags,   // There are only two or four flag registers.
+    Flags,   // As there are few flag registers; and a phi's next value, which may then take the phi's place.
     Leaves,  // Also whatever keeps no varying value alive by waiting.
     All,
   };
 
   Procrastinator(const Function& function, const Pressure& pressure)
-      : pressure_(pressure), waiting_(function.value_count) {}
+      : pressure_(pressure), waiting_(function.value_count), is_computed_with_(function.value_count) {
+    for (const Block& block : function.blocks) {
+      for (const Instruction& instruction : block.instructions) {
+        for (const Value operand : instruction.operands) {
+          if (operand.is_result() && instruction.op != Op::Phi) is_computed_with_[operand.id()] = true;
+        }
+      }
+    }
+  }
 
   Order order(BlockId id, const Block& block, Delay delay) {
     order_.clear();
@@ -64,6 +72,9 @@ class Procrastinator {
   bool can_wait(BlockId id, const Instruction& instruction, Delay delay) const {
     if (!is_pure(instruction.op) && !is_fetch(instruction)) return false;
     if (delay == Delay::All || instruction.result().type() == Type::Bool) return true;
+    if (instruction.op == Op::Add && !is_computed_with_[instruction.result().id()] &&
+        instruction.operands[1].is_constant())
+      return true;
     return delay == Delay::Leaves && std::ranges::all_of(instruction.operands, [&](Value operand) {
              if (!operand.is_result()) return true;
              const ValueId storage = pressure_.storage(operand);
@@ -76,11 +87,12 @@ class Procrastinator {
 
   void release_what_must_precede(const Instruction& instruction) {
     const bool is_last = has(instruction.op, kTerminator);
+    if (instruction.op == Op::Branch && instruction.operands[0].is_result() &&
+        waiting_[instruction.operands[0].id()]) {
+      place(*waiting_[instruction.operands[0].id()]);
+    }
     std::erase_if(delayed_, [&](const Instruction* delayed) {
-      // A branch's own condition is placed with it, after all the others.
-      const bool is_condition = instruction.op == Op::Branch && instruction.operands[0] == delayed->result();
-      if (is_waiting(*delayed) && !is_condition && (is_last || must_keep_order(*delayed, instruction)))
-        place(*delayed);
+      if (is_waiting(*delayed) && (is_last || must_keep_order(*delayed, instruction))) place(*delayed);
       return !is_waiting(*delayed);
     });
   }
@@ -111,6 +123,7 @@ class Procrastinator {
 
   const Pressure& pressure_;
   std::vector<const Instruction*> waiting_;  // By result.
+  std::vector<bool> is_computed_with_;       // By value: something other than a phi uses it.
   Order delayed_;
   Order order_;
 };

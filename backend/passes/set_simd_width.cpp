@@ -1,4 +1,5 @@
-// Private memory is interleaved dword by dword: lanes mostly use the same index, and then share cache lines.
+// Private memory is interleaved in small granules: lanes mostly use the same index, and then share cache
+// lines.
 #include "backend/passes/passes.hpp"
 #include "backend/passes/rewriter.hpp"
 
@@ -8,12 +9,13 @@ namespace {
 using namespace ir;
 
 Value scratch_address(const Builder& builder, const Instruction& access, Value offset, unsigned width) {
+  const unsigned granule = builder.function().private_granule;
   const Value base = builder.emit(Op::PrivateBase, Type::I32, {});
-  Value lane_base =
-      builder.binary(Op::Add, base, builder.binary(Op::Mul, builder.emit(Op::LaneId, Type::I32, {}), 4));
-  if (access.alignment < 4) {
-    lane_base = builder.binary(Op::Add, lane_base, builder.binary(Op::And, offset, 3));
-    offset = builder.binary(Op::And, offset, ~uint64_t{3});
+  Value lane_base = builder.binary(Op::Add, base,
+                                   builder.binary(Op::Mul, builder.emit(Op::LaneId, Type::I32, {}), granule));
+  if (access.alignment < granule) {
+    lane_base = builder.binary(Op::Add, lane_base, builder.binary(Op::And, offset, granule - 1));
+    offset = builder.binary(Op::And, offset, ~uint64_t{granule - 1});
   }
   return builder.binary(Op::Add, lane_base, builder.binary(Op::Mul, offset, width));
 }

@@ -1,5 +1,7 @@
 #include <algorithm>
 #include <bit>
+#include <map>
+#include <numeric>
 
 #include "backend/passes/passes.hpp"
 #include "backend/passes/rewriter.hpp"
@@ -41,33 +43,29 @@ struct Chunk {
   unsigned element_bytes;
   unsigned count;
 
-  Chunk(const Instruction& access, unsigned remaining)
-      : element_bytes(std::bit_floor(std::min(remaining, 4U))), count(1) {
-    if (access.space == Space::Private) {
-      // A work-item's consecutive dwords do not lie together.
-      element_bytes = std::min<unsigned>(element_bytes, access.alignment);
-    } else if (access.alignment >= 4 && element_bytes == 4) {
-      count = std::min(remaining / 4, kMaxDwords);
-    }
+  Chunk(const Instruction& access, unsigned remaining, unsigned private_granule) {
+    if (access.space == Space::Private)
+      remaining = std::min({remaining, unsigned{access.alignment}, private_granule});
+    element_bytes = std::bit_floor(std::min(remaining, 4U));
+    count = access.alignment >= 4 && element_bytes == 4 ? std::min(remaining / 4, kMaxDwords) : 1;
   }
 };
 
 bool split(Rewriter& rewriter, const Instruction& access) {
   if (access.op != Op::Load && access.op != Op::Store) return false;
   const bool is_load = access.op == Op::Load;
-  const std::vector<Value> elements(is_load ? access.results.begin() : access.operands.begin() + 1,
-                                    is_load ? access.results.end() : access.operands.end());
+  const std::span<const Value> elements = elements_of(access);
   const unsigned element_bytes = byte_size(elements[0].type());
-  const unsigned total = element_bytes * elements.size();
+  const unsigned total = access_bytes(access);
 
   Bytes bytes;
   if (!is_load) {
     for (const Value element : elements) bytes.append(rewriter.bitcast(element, integer_type(element_bytes)));
   }
   for (unsigned offset = 0; offset < total;) {
-    const Chunk chunk(access, total - offset);
+    const Chunk chunk(access, total - offset, rewriter.function().private_granule);
     Attributes attributes = access;
-    attributes.alignment = std::min<unsigned>(access.alignment, chunk.element_bytes);
+    attributes.alignment = std::gcd(access.alignment, offset);
     std::vector<Value> operands = {rewriter.binary(Op::Add, access.operands[0], offset)};
     for (unsigned i = 0; i < chunk.count && !is_load; ++i) {
       operands.push_back(bytes.slice(rewriter, offset + i * chunk.element_bytes, chunk.element_bytes));
@@ -84,8 +82,26 @@ bool split(Rewriter& rewriter, const Instruction& access) {
   return true;
 }
 
+// The size that most private bytes move in: a message then takes one access, and wastes none of its cache
+// lines.
+unsigned best_private_granule(const Function& function) {
+  std::map<unsigned, unsigned> votes = {{4, 0}};
+  for (const Block& block : function.blocks) {
+    for (const Instruction& access : block.instructions) {
+      if (access.space != Space::Private || access.op == Op::Atomic) continue;
+      const unsigned bytes = access_bytes(access);
+      votes[std::clamp(std::min<unsigned>(std::bit_ceil(bytes), access.alignment), 4U, 16U)] += bytes;
+    }
+  }
+  return std::ranges::max_element(votes, {}, [](const auto& vote) { return vote.second; })->first;
+}
+
 }  // namespace
 
-void split_accesses(Function& function) { Rewriter::run(function, split); }
+void split_accesses(Function& function) {
+  const unsigned granule = function.private_granule = best_private_granule(function);
+  function.private_bytes = (function.private_bytes + granule - 1) / granule * granule;
+  Rewriter::run(function, split);
+}
 
 }  // namespace cruller::passes
