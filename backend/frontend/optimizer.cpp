@@ -1,10 +1,7 @@
 #include "backend/frontend/optimizer.hpp"
 
-#include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/AssumptionCache.h>
 #include <llvm/Analysis/BasicAliasAnalysis.h>
-#include <llvm/Analysis/CFG.h>
-#include <llvm/Analysis/CycleAnalysis.h>
 #include <llvm/Analysis/LastRunTrackingAnalysis.h>
 #include <llvm/Analysis/LazyValueInfo.h>
 #include <llvm/Analysis/MemorySSA.h>
@@ -24,9 +21,6 @@
 #include <llvm/Transforms/Scalar/LoopUnrollPass.h>
 #include <llvm/Transforms/Scalar/SROA.h>
 #include <llvm/Transforms/Scalar/SimplifyCFG.h>
-#include <llvm/Transforms/Utils/BasicBlockUtils.h>
-#include <llvm/Transforms/Utils/FixIrreducible.h>
-#include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/LowerSwitch.h>
 
 #include "backend/frontend/support.hpp"
@@ -67,11 +61,10 @@ struct Optimizer::Pipelines {
     functions.registerPass([] { return llvm::TargetIRAnalysis(target_costs); });
     functions.registerPass([&] { return llvm::ModuleAnalysisManagerFunctionProxy(modules); });
     functions.registerPass([&] { return llvm::LoopAnalysisManagerFunctionProxy(loops); });
-    add<AddressSpaceAliasing, llvm::AssumptionAnalysis, llvm::BasicAA, llvm::CycleAnalysis,
-        llvm::DominatorTreeAnalysis, llvm::LastRunTrackingAnalysis, llvm::LazyValueAnalysis,
-        llvm::LoopAnalysis, llvm::MemorySSAAnalysis, llvm::OptimizationRemarkEmitterAnalysis,
-        llvm::PassInstrumentationAnalysis, llvm::PostDominatorTreeAnalysis, llvm::ScalarEvolutionAnalysis>(
-        functions);
+    add<AddressSpaceAliasing, llvm::AssumptionAnalysis, llvm::BasicAA, llvm::DominatorTreeAnalysis,
+        llvm::LastRunTrackingAnalysis, llvm::LazyValueAnalysis, llvm::LoopAnalysis, llvm::MemorySSAAnalysis,
+        llvm::OptimizationRemarkEmitterAnalysis, llvm::PassInstrumentationAnalysis,
+        llvm::PostDominatorTreeAnalysis, llvm::ScalarEvolutionAnalysis>(functions);
     add<llvm::PassInstrumentationAnalysis, llvm::ProfileSummaryAnalysis>(modules);
     add<llvm::PassInstrumentationAnalysis>(loops);
     loops.registerPass([&] { return llvm::FunctionAnalysisManagerLoopProxy(functions); });
@@ -144,16 +137,6 @@ void Optimizer::optimize(llvm::Function& kernel) {
 
 void Optimizer::lower_control_flow(llvm::Function& kernel) {
   pipelines_->run(kernel, llvm::LowerSwitchPass());
-  const llvm::ReversePostOrderTraversal<const llvm::Function*> order(&kernel);
-  if (llvm::containsIrreducibleCFG<const llvm::BasicBlock*>(
-          order, pipelines_->functions.getResult<llvm::LoopAnalysis>(kernel))) {
-    // LLVM 22's pass loses a phi's values where one branch leads to two entries, so it is shown no phis.
-    llvm::SplitAllCriticalEdges(kernel);
-    for (llvm::PHINode* phi : collect<llvm::PHINode>(kernel)) llvm::DemotePHIToStack(phi);
-    pipelines_->forget(kernel);
-    pipelines_->run(kernel, llvm::FixIrreduciblePass());
-    pipelines_->run(kernel, llvm::SROAPass(llvm::SROAOptions::PreserveCFG));
-  }
   pipelines_->forget(kernel);
 }
 

@@ -20,7 +20,7 @@ class Optimizer {
   void simplify(llvm::Function& function);
   // The main pipeline, for a kernel without calls.
   void optimize(llvm::Function& kernel);
-  // Leaves only two-way branches, and only loops with one entry.
+  // Leaves only two-way branches.
   void lower_control_flow(llvm::Function& kernel);
 
  private:

@@ -3,6 +3,8 @@
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/IR/CFG.h>
 
+#include "backend/ir/reducible.hpp"
+
 namespace cruller::frontend {
 
 using ir::Op;
@@ -34,6 +36,7 @@ ir::Function Translator::run() && {
   for (const llvm::BasicBlock* block : order) translate_block(*block);
   std::vector<ir::Instruction>& entry = function_.blocks.front().instructions;
   entry.insert(entry.begin(), inputs_.begin(), inputs_.end());
+  ir::make_reducible(function_);
   return std::move(function_);
 }
 

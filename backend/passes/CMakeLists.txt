@@ -3,3 +3,5 @@ add_library(cruller_passes STATIC
   lower_arithmetic.cpp merge_accesses.cpp narrow.cpp pressure.cpp rewriter.cpp schedule.cpp
   set_simd_width.cpp simplify.cpp split_accesses.cpp spread.cpp)
 target_link_libraries(cruller_passes PUBLIC cruller_ir)
+
+cruller_unit_test(passes_test SOURCES tests/passes_test.cpp LIBRARIES cruller_passes)

@@ -1,0 +1,133 @@
+// The shape of the code. The utests and the fuzzer check what it computes.
+#include <fmt/format.h>
+#include <gmock/gmock.h>
+
+#include "backend/codegen/generate.hpp"
+#include "backend/error.hpp"
+#include "backend/ir/text.hpp"
+#include "gen/isa/disassemble.hpp"
+
+namespace cruller::codegen {
+namespace {
+
+using testing::ContainsRegex;
+using testing::HasSubstr;
+using testing::Not;
+
+Kernel compile(const std::string& body, Options options = {}, const std::string& attributes = "") {
+  options.validate = true;
+  std::string dump;
+  return generate(ir::parse("kernel k " + attributes + "\nb0:\n" + body), *gen::find_device("skl"), options,
+                  dump);
+}
+
+std::string assembly(const std::string& body) {
+  return gen::disassemble(compile(body, {.simd_width = 16}).code);
+}
+
+// Loads `count` values that must all be live across a barrier.
+std::string holding(unsigned count) {
+  std::string loads = "%0:i32 = lane_id\n";
+  std::string stores;
+  for (unsigned i = 1; i <= count; ++i) {
+    loads += fmt::format("%{}:i32 = load %0 space=local align=4 volatile=1\n", i);
+    stores += fmt::format("store %0, %{} space=local align=4 volatile=1\n", i);
+  }
+  return loads + "barrier\n" + stores + "return";
+}
+
+TEST(Width, FollowsPressureAndSpillsOnlyAtTheNarrowest) {
+  for (const auto& [values, width] : {std::pair(10U, 32U), {40, 16}, {110, 8}}) {
+    const Kernel kernel = compile(holding(values));
+    EXPECT_EQ(kernel.simd_width, width);
+    EXPECT_EQ(kernel.scratch_bytes, 0U);
+  }
+  const Kernel spilling = compile(holding(200));
+  EXPECT_EQ(spilling.simd_width, 8U);
+  EXPECT_THAT(spilling.statistics.spills, testing::AllOf(testing::Ge(200U - 127), testing::Le(90U)));
+  EXPECT_EQ(spilling.statistics.fills, spilling.statistics.spills);
+}
+
+TEST(Spills, SucceedAtAnyPressure) {
+  EXPECT_GE(compile(holding(900), {.simd_width = 32}).scratch_bytes, (900U - 32) * 128);
+  EXPECT_GT(compile(holding(10), {.force_spills = true}).statistics.spills, 0U);
+}
+
+TEST(Limits, AreNamed) {
+  EXPECT_THAT([] { compile(holding(1200), {.simd_width = 32}); },
+              testing::ThrowsMessage<CompileError>(HasSubstr("kernel k: it would spill more")));
+  EXPECT_THAT([] { compile("return", {}, "private=1000000"); },
+              testing::ThrowsMessage<CompileError>(HasSubstr("private memory")));
+}
+
+TEST(Payload, HoldsOnlyWhatIsRead) {
+  const Kernel kernel = compile(R"(
+    %0:i32 = local_id index=1
+    %1:i32 = local_id index=2
+    %2:i64 = input.argument_bytes index=5
+    %3:i32 = extract %2 index=1
+    store %0, %3 space=local align=4
+    return)",
+                                {.simd_width = 32});
+  ASSERT_EQ(kernel.thread_inputs.size(), 1U);
+  EXPECT_EQ(kernel.thread_inputs[0].kind, ThreadInputKind::LocalIdY);
+  EXPECT_EQ(kernel.thread_block_bytes, 64U);
+  ASSERT_EQ(kernel.inputs.size(), 1U);
+  EXPECT_EQ(std::tie(kernel.inputs[0].index, kernel.inputs[0].source_offset, kernel.inputs[0].size),
+            std::tuple(5U, 4U, 4U));
+}
+
+std::string branching_on(const std::string& source) {
+  return assembly("%0:i32 = " + source + R"(
+    %1:i32 = mul %0, %0
+    %2:bool = icmp.lt %1, 9:i32
+    branch %2 -> b1, b2
+  b1: <- b0
+    store %0, %1 space=local align=4
+    jump -> b2
+  b2: <- b0, b1
+    return)");
+}
+
+TEST(Uniforms, TakeScalarInstructionsAndPlainJumps) {
+  EXPECT_THAT(branching_on("group_id"),
+              testing::AllOf(HasSubstr("mul (1|M0)"), HasSubstr("jmpi"), Not(HasSubstr("(16|"))));
+  EXPECT_THAT(branching_on("local_id"),
+              testing::AllOf(HasSubstr("mul (16|M0)"), HasSubstr("goto"), HasSubstr("join")));
+}
+
+TEST(Coalescing, LeavesNoMoveBetweenALoadAndAStoreOrAroundALoop) {
+  const std::string code = assembly(R"(
+    %0:i32 = local_id
+    jump -> b1
+  b1: <- b0, b1
+    %1:i32 = phi %0, %6
+    %2:f32, %3:f32, %4:f32, %5:f32 = load %1 space=local align=16
+    barrier
+    store %1, %2, %3, %4, %5 space=local align=16
+    %6:i32 = add %1, 256:i32
+    jump -> b1)");
+  EXPECT_THAT(code.substr(code.find("untyped read")), Not(HasSubstr("mov (16")));
+}
+
+TEST(Modifiers, TakeNoInstructionOfTheirOwn) {
+  EXPECT_THAT(assembly(R"(
+    %0:i32 = local_id
+    %1:f32 = bitcast %0
+    %2:f32 = fabs %1
+    %3:f32 = fneg %2
+    %4:f32 = fmax %3, 0x0:f32
+    %5:f32 = fmin %4, 0x3f800000:f32
+    store %0, %5 space=local align=4
+    return)"),
+              testing::AllOf(ContainsRegex(R"(\(sat\)r[^ ]* *-\(abs\)r)"), Not(HasSubstr("sel"))));
+}
+
+TEST(Options, ComeFromDebugWords) {
+  const Options options = Options::from_debug_words("errors,simd8,spill,,asm");
+  EXPECT_EQ(std::tie(options.simd_width, options.force_spills, options.dump_assembly, options.dump_ir),
+            std::tuple(8U, true, true, false));
+}
+
+}  // namespace
+}  // namespace cruller::codegen
