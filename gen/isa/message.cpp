@@ -160,6 +160,7 @@ constexpr Row kRows[] = {
     {MediaWrite, kPort1, false, Required, type(0x0A, 9, 0), {{kSurface}}},
     {Fence, kPort0, false, Required, type(0x07), {{kSurface, kReturns}}},
     {Sampler, SharedFunction::Sampler, false, Optional, {0, 1 << 29}, kSampler},
+    {SamplerFlush, SharedFunction::Sampler, false, Required, {0x7F << 12, 0x7F << 12}},
     {Barrier, SharedFunction::Gateway, false, Unmarked, {4, 7}},
     {EndOfThread, SharedFunction::ThreadSpawner, false, Unmarked, {0x10, 1}},
 };
@@ -185,6 +186,7 @@ constexpr std::array kKindNames{"untyped read",
                                 "media block write",
                                 "fence",
                                 "sampler",
+                                "sampler cache flush",
                                 "barrier",
                                 "end of thread"};
 constexpr std::array kAtomicNames{"cmpwr8b", "and",    "or",     "xor",  "mov",  "inc",   "dec",
@@ -325,6 +327,7 @@ MessageLengths lengths_of(const Message& message) {
     case MediaWrite: return {1, message.count, 0};
     case Fence: return {1, 0, message.returns ? 1U : 0U};
     case Sampler: return {addresses, 0, channels * (message.half_result ? 1 : dwords)};
+    case SamplerFlush: return {1, 0, 1};
     case Barrier:
     case EndOfThread: return {1, 0, 0};
   }

@@ -51,8 +51,9 @@ enum class MessageKind : uint8_t {
   Fence,    // the header is any register; if `returns`, the reply arrives once earlier writes are visible
   Sampler,  // `count` parameters. Only with a header, whose dword 2 masks them at bits 15:12, can `channels`
             // be fewer
-  Barrier,  // dword 2 of the payload is r0.2 & kBarrierIdMask; then `wait n0`
-  EndOfThread,  // the payload is a copy of r0, in r112 or above
+  SamplerFlush,  // the header is any register; the reply arrives once the sampler's cache is empty
+  Barrier,       // dword 2 of the payload is r0.2 & kBarrierIdMask; then `wait n0`
+  EndOfThread,   // the payload is a copy of r0, in r112 or above
 };
 constexpr uint32_t kBarrierIdMask = 0x8F000000;
 

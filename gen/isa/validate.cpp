@@ -311,7 +311,8 @@ constexpr InstructionRule kRules[] = {
        });
      }},
     {"region-one-column", "A region of width 1 has a horizontal stride of 0.", kRegions,
-     [](I i) { return any_region(i, [](Region r) { return r.width == 1 && r.horizontal != 0; }); }},
+     [](I i) { return any_region(i, [](Region r) { return r.width == 1 && r.horizontal != 0; }); },
+     /*advisory=*/true},
     {"region-scalar", "A scalar source is <0;1,0>.", kRegions,
      [](I i) {
        return any_region(i, [&](Region r) {
@@ -353,7 +354,8 @@ constexpr InstructionRule kRules[] = {
      [](I i) {
        return converts(
            i, [](O o) { return size_of(o.type) == 8; }, [](O o) { return is_byte(o) || o.type == Type::HF; });
-     }},
+     },
+     /*advisory=*/true},
     {"half-integer-conversion",
      "A conversion between integers and HF has a dword-aligned destination with a dword stride.", kRegions,
      [](I i) {

@@ -39,9 +39,9 @@ void deliver(const Transaction& transaction) {
   if (kind <= MessageKind::ScratchWrite) return access_buffer(transaction);
   if (kind == MessageKind::Barrier)
     return thread.worker->arrive_at_barrier(thread, load<uint32_t>(transaction.addresses + 8));
-  if (kind != MessageKind::Fence) return access_image(transaction);
+  if (kind != MessageKind::Fence && kind != MessageKind::SamplerFlush) return access_image(transaction);
   std::atomic_thread_fence(std::memory_order_seq_cst);
-  if (transaction.message.returns) store(transaction.response, kJunkBits);
+  if (transaction.response_bytes != 0) store(transaction.response, kJunkBits);
 }
 
 void send(Thread& thread, const Step& step, const gen::Message& message, uint32_t descriptor,
