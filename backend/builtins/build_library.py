@@ -20,6 +20,7 @@ CLANG_OPTIONS = [
 ]
 
 MANGLED_NAME = re.compile(r"@(_Z\w+)")
+IMPORTED_DEFINITION = re.compile(r"^define (?:dso_local )?(?=[^@]*@_Z\d+__clc_)(?!internal)", re.MULTILINE)
 IMPORTED_NAME = re.compile(r"@(_Z(\d+)__clc_(\w+))")
 
 
@@ -44,21 +45,23 @@ class Llvm:
 
 def import_from_libclc(llvm: Llvm, libclc: Path, library: str) -> str:
     """The definitions of the library's __clc_ functions, moved from libclc's NVPTX target to its own."""
-    names = {f"_Z{int(size) - len('__clc_')}{rest}": own for own, size, rest in IMPORTED_NAME.findall(library)}
+    names = {
+        f"_Z{int(size) - len('__clc_')}{rest}": own for own, size, rest in IMPORTED_NAME.findall(library)
+    }
     kept = f"-internalize-public-api-list={','.join(names)}"
     module = llvm.run("opt", "-S", "-passes=internalize,globaldce", kept, libclc)
     module = MANGLED_NAME.sub(lambda name: "@" + names.get(name[1], name[1]), module)
     module = module.replace("addrspace(4)", "addrspace(2)")  # Constant memory.
-    module = re.sub(r'^(target |!llvm\.|!opencl\.|!nvvm).*| "target-features"="[^"]*"', "", module, flags=re.M)
-    module = re.sub(r"^define (?:dso_local )?(?=[^@]*@_Z\d+__clc_)(?!internal)", "define spir_func ", module, flags=re.M)
+    module = re.sub(r'(?m)^(target |!llvm\.|!opencl\.|!nvvm).*| "target-features"="[^"]*"', "", module)
+    module = IMPORTED_DEFINITION.sub("define spir_func ", module)
     module = re.sub(r"call (?!fastcc)(?=[^@\n]*@_Z\d+__clc_)", "call spir_func ", module)
-    return "\n".join(re.findall(r"^target .*", library, flags=re.M)) + "\n" + module
+    return "\n".join(re.findall(r"^target .*", library, flags=re.MULTILINE)) + "\n" + module
 
 
 def name_by_signature(llvm: Llvm, module: str) -> str:
     """Gives each built-in function the name that the front end looks for, and hides libclc's."""
-    module = re.sub(r"^define (?:dso_local )?(?=[^@]*@_Z\d+__clc_)(?!internal)", "define internal ", module, flags=re.M)
-    defined = re.findall(r"^define (?!internal)[^@]*@(_Z\w+)", module, flags=re.M)
+    module = IMPORTED_DEFINITION.sub("define internal ", module)
+    defined = re.findall(r"^define (?!internal)[^@]*@(_Z\w+)", module, flags=re.MULTILINE)
     quoted = {name: f'"{text}"' for name, text in zip(defined, llvm.signatures(defined), strict=True)}
     return MANGLED_NAME.sub(lambda name: "@" + quoted.get(name[1], name[1]), module)
 
@@ -76,7 +79,7 @@ def main() -> None:
     imports = Path("libclc.ll")
     imports.write_text(import_from_libclc(llvm, arguments.libclc, library))
     module = name_by_signature(llvm, llvm.run("llvm-link", "-S", "-", imports, text=library))
-    if missing := re.findall(r"^declare [^@]*@(?!llvm\.|_Z\d+__gen_)(\w+)", module, flags=re.M):
+    if missing := re.findall(r"^declare [^@]*@(?!llvm\.|_Z\d+__gen_)(\w+)", module, flags=re.MULTILINE):
         raise SystemExit(f"The library calls what it does not define: {llvm.signatures(missing)}")
     llvm.run("opt", f"-passes={PASSES}", "-o", arguments.output, text=module)
 

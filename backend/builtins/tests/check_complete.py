@@ -15,7 +15,16 @@ UNDECLARED = re.compile(
 
 def declared_signatures(llvm: Llvm, language_header: Path) -> list[str]:
     names = re.findall(r'"((?:cl|__opencl_c)_\w+)"', language_header.read_text())
-    options = ["-cc1", "-x", "cl", "-cl-std=CL3.0", "-triple", "spir64", "-w", f"-cl-ext=-all,+{',+'.join(names)}"]
+    options = [
+        "-cc1",
+        "-x",
+        "cl",
+        "-cl-std=CL3.0",
+        "-triple",
+        "spir64",
+        "-w",
+        f"-cl-ext=-all,+{',+'.join(names)}",
+    ]
     headers = Path(llvm.run("clang", "-print-resource-dir").strip()) / "include"
     text = llvm.run("clang", *options, *(f"-D{name}=1" for name in names), "-E", "-P", headers / "opencl-c.h")
     # Only a definition makes Clang tell a function's mangled name. One that is declared twice gets one.
