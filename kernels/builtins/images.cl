@@ -53,3 +53,13 @@ kernel void describe(read_only image3d_t volume, write_only image2d_array_t plan
   out[9] = get_image_channel_order(volume) == CLK_RGBA;
   out[10] = get_image_channel_data_type(planes) == CLK_UNORM_INT8;
 }
+
+#ifdef cl_khr_depth_images
+// Takes the first depth from the others, into the second layer.
+kernel void subtract_depths(read_only image2d_depth_t in, write_only image2d_array_depth_t out) {
+  const sampler_t sampler = CLK_NORMALIZED_COORDS_TRUE | CLK_ADDRESS_REPEAT | CLK_FILTER_NEAREST;
+  const int x = get_global_id(0);
+  const float first = read_imagef(in, sampler, (float2)(1.0625f, 0.5f));
+  write_imagef(out, (int4)(x, 0, get_image_array_size(out) - 1, 0), read_imagef(in, (int2)(x, 0)) - first);
+}
+#endif

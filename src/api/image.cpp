@@ -66,6 +66,11 @@ bool is_usable(const gpu::Format& format, cl_mem_flags flags, const Context& con
   return format.supports(access, context.device.hardware().generation);
 }
 
+bool suits(const gpu::Format& format, ImageShape shape) {
+  return format.cl.image_channel_order != CL_DEPTH || shape == ImageShape::Image2D ||
+         shape == ImageShape::Image2DArray;
+}
+
 const gpu::Format& check_format(const cl_image_format* wanted) {
   require(wanted && is_legal(*wanted), CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
           "the image format is null or not one of OpenCL's");
@@ -154,6 +159,8 @@ cl_mem make_image(Context& context, const cl_mem_properties* properties, cl_mem_
   require(description, invalid, "the image descriptor is null");
   image.shape = shape_of(description->image_type);
   require(image.shape != ImageShape::None, invalid, "the image type is unknown");
+  require(suits(*image.format, image.shape), CL_IMAGE_FORMAT_NOT_SUPPORTED,
+          "a depth image is 2D or a 2D array");
   require(description->num_mip_levels == 0 && description->num_samples == 0, invalid,
           "mipmaps and multisampling are not supported");
   const bool has_parent = description->buffer || image.shape == ImageShape::Image1DBuffer;
@@ -225,7 +232,7 @@ cl_int clGetSupportedImageFormats(cl_context handle, cl_mem_flags flags, cl_mem_
     require(!formats || capacity != 0, CL_INVALID_VALUE, "there is no room for the answer");
     cl_uint found = 0;
     for (const gpu::Format& format : gpu::formats()) {
-      if (!is_usable(format, flags, context)) continue;
+      if (!is_usable(format, flags, context) || !suits(format, shape_of(type))) continue;
       if (formats && found < capacity) formats[found] = format.cl;
       ++found;
     }

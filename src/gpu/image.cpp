@@ -44,6 +44,7 @@ constexpr Format kOtherFormats[] = {
     {{CL_LUMINANCE, CL_HALF_FLOAT}, R16Float, "RRR1"}, {{CL_LUMINANCE, CL_FLOAT}, R32Float, "RRR1"},
     {{CL_INTENSITY, CL_UNORM_INT8}, R8Unorm, "RRRR"},  {{CL_INTENSITY, CL_UNORM_INT16}, R16Unorm, "RRRR"},
     {{CL_INTENSITY, CL_HALF_FLOAT}, R16Float, "RRRR"}, {{CL_INTENSITY, CL_FLOAT}, R32Float, "RRRR"},
+    {{CL_DEPTH, CL_UNORM_INT16}, R16Unorm, "R001"},    {{CL_DEPTH, CL_FLOAT}, R32Float, "R001"},
 };
 
 constexpr auto kFormats = [] {
@@ -113,7 +114,8 @@ const Format* find_format(const cl_image_format& format) {
 
 std::array<std::byte, kMaxTexelBytes> pack_texel(const Format& format, const void* color) {
   std::array<uint32_t, 4> components{};
-  std::memcpy(components.data(), color, sizeof components);
+  const bool is_depth = format.cl.image_channel_order == CL_DEPTH;  // Its colour is one float.
+  std::memcpy(components.data(), color, is_depth ? sizeof(float) : sizeof components);
   const gen::FormatInfo& info = format.info();
   std::array<uint32_t, 4> dwords{};
   uint32_t position = 0;

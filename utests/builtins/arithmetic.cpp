@@ -75,10 +75,12 @@ void long_division(const Type& type) {
     Number& divisor = table[1].values[i];
     if (divisor == 0 || (divisor == -1 && table[0].values[i] == type.lowest())) divisor = 7;
   }
-  const auto wide = [](Number x) { return static_cast<Wide>(x); };
-  check({{"x / y", &type, [&](const Row& r) { return static_cast<Number>(wide(r.x) / wide(r.y)); }},
-         {"x % y", &type, [&](const Row& r) { return static_cast<Number>(wide(r.x) % wide(r.y)); }}},
-        table, 2);
+  const auto exactly = [](auto divide) {
+    return [=](const Row& r) {
+      return static_cast<Number>(divide(static_cast<Wide>(r.x), static_cast<Wide>(r.y)));
+    };
+  };
+  check({{"x / y", &type, exactly(std::divides())}, {"x % y", &type, exactly(std::modulus())}}, table, 2);
 }
 
 void predicates(const Type& type) {

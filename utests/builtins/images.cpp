@@ -199,6 +199,25 @@ const bool kAdded = [] {
 
 }  // namespace
 
+UTEST(builtin_depth_images) {
+  require("cl_khr_depth_images");
+  const auto make = [](cl_channel_type channel, cl_mem_object_type type, void* contents) {
+    const cl_image_format format{CL_DEPTH, channel};
+    const cl_image_desc size{.image_type = type, .image_width = 4, .image_height = 1, .image_array_size = 2};
+    return Handle(clCreateImage(device().context, CL_MEM_COPY_HOST_PTR, &format, &size, contents, Checked()));
+  };
+  std::vector<float> depths{0.25, 0.5, 1.5, 0};
+  std::vector<uint16_t> layers(8, 7);
+  const Handle in = make(CL_FLOAT, CL_MEM_OBJECT_IMAGE2D, depths.data());
+  const Handle out = make(CL_UNORM_INT16, CL_MEM_OBJECT_IMAGE2D_ARRAY, layers.data());
+  typed_kernel("images", "subtract_depths", kFloat).run(4, {}, {in, out});
+  const size_t origin[3] = {};
+  const size_t region[] = {4, 1, 2};
+  harness::check(clEnqueueReadImage(device().queue, out, CL_TRUE, origin, region, 0, 0, layers.data(), 0,
+                                    nullptr, nullptr));
+  expect_equal(layers, {7, 7, 7, 7, 0, 0x4000, 0xFFFF, 0});
+}
+
 UTEST(builtin_image_queries) {
   const Image volume(kShapes[5], kFormats[0]);
   const Image planes(kShapes[4], kFormats[0]);
