@@ -46,7 +46,7 @@ class Emitter {
     place(instruction.dst, source.response);
     place(instruction.src[0], source.address);
     place(instruction.src[1], source.data);
-    append(instruction);
+    code_.push_back(instruction);
   }
 
   void gather(gen::Instruction move, unsigned table) {
@@ -54,26 +54,10 @@ class Emitter {
     add.opcode = Opcode::Add;
     add.dst = gen::arf(gen::Arf::Address, gen::Type::UW, 0, 0, gen::kPacked);
     add.src[1] = gen::immediate(gen::Type::UW, table);
-    append(add);
+    code_.push_back(add);
     move.src[0] = gen::indirect(0, 0, move.dst.type,
                                 move.exec_size == 1 ? gen::kScalar : gen::Region{gen::kAddressPerRow, 1, 0});
-    append(move);
-  }
-
-  void append(const gen::Instruction& instruction) {
-    // A pow or fdiv must not be followed by a write to two registers (BDW PRM vol. 7, "Register Region
-    // Restrictions", as Mesa's brw_to_binary.cpp quotes it).
-    const bool follows_long_math = !code_.empty() && (code_.back().function == gen::MathFunction::Pow ||
-                                                      code_.back().function == gen::MathFunction::Divide);
-    if (follows_long_math && writes_two_registers(instruction)) code_.emplace_back();
-    code_.push_back(instruction);
-  }
-
-  static bool writes_two_registers(const gen::Instruction& instruction) {
-    if (gen::is_send(instruction)) return instruction.exec_size > 8;
-    return gen::has_destination(instruction) &&
-           instruction.dst.offset + gen::destination_element_offset(instruction, instruction.exec_size - 1) >=
-               gen::kRegisterBytes;
+    code_.push_back(move);
   }
 
   const MachineFunction& function_;

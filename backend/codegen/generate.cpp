@@ -28,6 +28,13 @@ constexpr unsigned kSimd32Registers = 96;
 constexpr unsigned kSimd16Registers = 124;
 constexpr unsigned kLatencyRegisters = 104;
 
+// With the nops that assembling adds.
+uint32_t count_instructions(std::span<const uint8_t> code) {
+  uint32_t count = 0;
+  for (; !code.empty(); ++count) code = code.subspan(gen::decode(code).size);
+  return count;
+}
+
 class Pipeline {
  public:
   Pipeline(const gen::Device& device, const Options& options, std::string& dump)
@@ -130,7 +137,7 @@ void Pipeline::finish(const ir::Function& function, const MachineFunction& machi
           fmt::format("internal error: `{}` breaks a rule: {}", gen::to_string(instruction), rule->text));
   }
   kernel.code = gen::assemble(code);
-  kernel.statistics = {.instructions = static_cast<uint32_t>(code.size()),
+  kernel.statistics = {.instructions = count_instructions(kernel.code),
                        .sends = static_cast<uint32_t>(std::ranges::count_if(code, gen::is_send)),
                        .spills = machine.spills,
                        .fills = machine.fills,

@@ -68,7 +68,7 @@ Reg Reg::as(Type new_type, unsigned index) const {
 Reg Reg::from_lane(unsigned lane, unsigned step) const {
   if (is_scalar()) return *this;
   Reg view = *this;
-  view.vreg += lane / part_lanes;
+  if (!repeats) view.vreg += lane / part_lanes;
   view.offset += lane % part_lanes * stride;
   view.stride *= step;
   return view;
@@ -144,7 +144,7 @@ Reg MachineBuilder::legal_source(Opcode opcode, Reg source, bool is_last, size_t
   if (source_count < 3) return source;
   // Three-source instructions have no regions: a source is packed, or a dword that is repeated.
   const bool is_legal = source.is_scalar() || is_scalar()
-                            ? source.offset % 4 == 0 && (source.type != Type::DF || is_scalar())
+                            ? source.offset % 4 == 0
                             : source.stride == source.size() && source.offset % 16 == 0;
   return is_legal ? source : copy(source);
 }

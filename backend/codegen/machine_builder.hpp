@@ -15,8 +15,9 @@ struct Reg {
   Kind kind = Kind::Null;
   gen::Type type = gen::Type::UD;
   uint8_t part_lanes = 32;
-  uint8_t offset = 0;  // In bytes.
-  uint8_t stride = 0;  // In bytes, from lane to lane.
+  uint8_t offset = 0;    // In bytes.
+  uint8_t stride = 0;    // In bytes, from lane to lane.
+  bool repeats = false;  // One part stands for all.
   bool negate = false;
   bool absolute = false;
   Vreg vreg = kNoVreg;

@@ -97,7 +97,9 @@ Reg Selector::arithmetic(const ir::Instruction& instruction) {
       }
       break;
     case Op::Fma:
-      return builder.compute(Opcode::Mad, type, {view(b), view(a), view(instruction.operands[1])});
+      return builder.compute(
+          Opcode::Mad, type,
+          {fma_operand(builder, b), fma_operand(builder, a), fma_operand(builder, instruction.operands[1])});
     case Op::Mul:
     case Op::UMulWide:
     case Op::SMulWide: return multiply(builder, instruction);
@@ -162,6 +164,16 @@ Reg Selector::add(const MachineBuilder& builder, Value a, Value b, bool subtract
   };
   if (!unextended(a, first, second) && !subtract) unextended(b, second, first);
   return commutative(builder, Opcode::Add, first, subtract ? -second : second);
+}
+
+// A three-source instruction cannot repeat a double across its lanes.
+Reg Selector::fma_operand(const MachineBuilder& builder, Value value) {
+  const Reg reg = view(value);
+  if (reg.type != Type::DF || !reg.is_scalar() || builder.is_scalar()) return reg;
+  const auto [entry, is_new] = repeated_doubles_.try_emplace({value.is_result(), value.bits()});
+  if (is_new) entry->second = builder.unmasked(8).copy(reg);
+  entry->second.repeats = true;
+  return entry->second;
 }
 
 // The same number in 16 bits or fewer, if it is known to fit; else a null register.

@@ -66,13 +66,23 @@ void Selector::compare(const ir::Instruction& comparison, Value result, Reg flag
   const auto read = [&](Value operand) {
     return comparison.op == Op::FCmp ? view(operand) : integer(operand, is_signed);
   };
-  const Reg a = read(comparison.operands[0]);
-  const Reg b = read(comparison.operands[1]);
+  const Value a = comparison.operands[0];
+  const Value b = comparison.operands[1];
   const MachineBuilder builder = divergence_.is_varying(result) || !info(result).needs_every_bit
                                      ? builder_for(result)
                                      : all_lanes().unmasked(kernel_.simd_width);
-  builder.emit(Opcode::Cmp, Reg::null(a.size() == 1 ? gen::Type::W : a.type), {a, b},
-               {.predicate = predicate, .condition = machine_condition(comparison.condition), .flag = flag});
+  const Controls controls{
+      .predicate = predicate, .condition = machine_condition(comparison.condition), .flag = flag};
+  const Reg nowhere = Reg::null(a.type() == ir::Type::I8 ? gen::Type::W : machine_type(a.type(), is_signed));
+
+  // An `and` can itself tell whether any bit is left.
+  const passes::Fact masking = facts_[a];
+  if (masking.op == Op::And && a.type() == ir::Type::I32 && info(a).uses == 1 && !info(a).is_used_elsewhere &&
+      comparison.condition <= ir::Condition::Ne && b.is_constant(0)) {
+    return builder.emit(Opcode::And, nowhere, {read(masking.operands[0]), read(masking.operands[1])},
+                        controls);
+  }
+  builder.emit(Opcode::Cmp, nowhere, {read(a), read(b)}, controls);
 }
 
 Reg Selector::boolean(const ir::Instruction& instruction) {

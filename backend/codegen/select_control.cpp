@@ -21,6 +21,7 @@ void set_predicate(MachineInstruction& instruction, Reg condition) {
 }  // namespace
 
 void Selector::begin_block() {
+  repeated_doubles_.clear();
   MachineBlock& block = machine_.blocks[block_];
   const BlockId next_join = divergence_.next_join(block_);
   block.predecessors = function_.blocks[block_].predecessors;

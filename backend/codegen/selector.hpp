@@ -60,6 +60,7 @@ class Selector {
                   const Controls& controls = {});
   Reg add(const MachineBuilder& builder, ir::Value a, ir::Value b, bool subtract);
   Reg multiply(const MachineBuilder& builder, const ir::Instruction& instruction);
+  Reg fma_operand(const MachineBuilder& builder, ir::Value value);
   Reg as_word(ir::Value value);
   Reg shift(const MachineBuilder& builder, const ir::Instruction& instruction);
   Reg convert(const MachineBuilder& builder, const ir::Instruction& instruction);
@@ -97,7 +98,8 @@ class Selector {
   BlockId block_ = 0;
   std::vector<ValueInfo> values_;
   std::map<ir::ValueId, Reg> phi_carriers_;
-  std::array<Reg, 4> thread_inputs_;     // By ThreadInputKind.
+  std::array<Reg, 4> thread_inputs_;                           // By ThreadInputKind.
+  std::map<std::pair<bool, uint64_t>, Reg> repeated_doubles_;  // Of this block: constants, and results by id.
   std::vector<ir::Value> loosely_held_;  // Scalars of this block that take a register each.
 };
 

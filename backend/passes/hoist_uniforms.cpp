@@ -15,6 +15,8 @@ using namespace ir;
 // Only the last of two sources can be an immediate, and only a move takes one of 64 bits.
 bool needs_register(const Instruction& instruction, const Value& operand) {
   if (!operand.is_constant() || instruction.op == Op::Phi || instruction.op == Op::Copy) return false;
+  // Selection fills whole registers with such a double, which is as quick from an immediate.
+  if (instruction.op == Op::Fma && operand.type() == Type::F64) return false;
   const bool is_first_of_two_constants = instruction.op == Op::Select &&
                                          &operand == &instruction.operands[1] &&
                                          instruction.operands[2].is_constant();
