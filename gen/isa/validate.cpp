@@ -33,7 +33,9 @@ bool is_integer_division(I i) {
 
 template <class Test>
 bool any_source(I i, Test test) {
-  return is_alu(i) && std::any_of(i.src.begin(), i.src.begin() + source_count(i), test);
+  // The second source of smov is a lane mask.
+  const unsigned count = i.opcode == Opcode::Smov ? 1 : source_count(i);
+  return is_alu(i) && std::any_of(i.src.begin(), i.src.begin() + count, test);
 }
 template <class Test>
 bool any_operand(I i, Test test) {
@@ -339,10 +341,10 @@ constexpr InstructionRule kRules[] = {
     {"mixed-sources", "The sources are all integers or all floats, and DF mixes with nothing.",
      kExecutionTypes,
      [](I i) {
-       return i.opcode != Opcode::Smov && any_source(i, [&](O o) {
-                return is_float(o.type) != is_float(i.src[0].type) ||
-                       (o.type == Type::DF) != (i.src[0].type == Type::DF);
-              });
+       return any_source(i, [&](O o) {
+         return is_float(o.type) != is_float(i.src[0].type) ||
+                (o.type == Type::DF) != (i.src[0].type == Type::DF);
+       });
      }},
     {"opcode-types", "The operands have types that the opcode takes.", kReference, has_wrong_types},
     {"packed-byte-destination", "Only a raw move writes packed bytes.", kRegions,
