@@ -4,3 +4,36 @@ find_package(OpenCL REQUIRED)
 add_executable(example_reduce ${PROJECT_SOURCE_DIR}/examples/reduce.c)
 target_link_libraries(example_reduce PRIVATE OpenCL::OpenCL)
 set_target_properties(example_reduce PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+
+# end_to_end_test(NAME [MODE flag] COMMAND word...): a test that has this tree's driver, with the compiler's
+# validator on, one more CRULLER_DEBUG flag if it names one, and a cache that starts empty.
+set(cache ${CMAKE_CURRENT_BINARY_DIR}/cache)
+add_test(NAME empty_cache COMMAND ${CMAKE_COMMAND} -E rm -rf ${cache})
+set_tests_properties(empty_cache PROPERTIES FIXTURES_SETUP cache)
+function(end_to_end_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "MODE" "COMMAND")
+  string(JOIN "," debug validate ${arg_MODE})
+  set(environment OCL_ICD_VENDORS=${PROJECT_BINARY_DIR}/cruller.icd CRULLER_BUILD=${PROJECT_BINARY_DIR}
+      CRULLER_DEBUG=${debug} XDG_CACHE_HOME=${cache})
+  add_test(NAME ${name} COMMAND ${arg_COMMAND})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 FIXTURES_REQUIRED cache ENVIRONMENT "${environment}")
+endfunction()
+
+set(simulated cruller-sim --strict)
+set(utest_run ${simulated} $<TARGET_FILE:utest_run>)
+# Debian's Python is the one that has PyOpenCL.
+set(pytest /usr/bin/python3 -B -m pytest -q -p no:cacheprovider)
+
+end_to_end_test(utests_compiler COMMAND ${utest_run} --gtest_filter=compiler.*:language.*)
+end_to_end_test(fuzz COMMAND ${simulated} $<TARGET_FILE:fuzz_run> --count 100)
+set(seed 100)
+foreach(mode simd8 simd16 simd32 spill)
+  end_to_end_test(utests_${mode} MODE ${mode} COMMAND ${utest_run} --gtest_filter=compiler.*:language.*)
+  end_to_end_test(fuzz_${mode} MODE ${mode} COMMAND ${simulated} $<TARGET_FILE:fuzz_run> --seed ${seed} --count 50)
+  math(EXPR seed "${seed} + 50")
+endforeach()
+
+end_to_end_test(benchmarks COMMAND ${simulated} $<TARGET_FILE:benchmark_run> --once --host-clock)
+end_to_end_test(pyopencl COMMAND ${simulated} ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_pyopencl.py)
+end_to_end_test(kernels COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_kernels.py)
+end_to_end_test(commands COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_commands.py)

@@ -65,7 +65,7 @@ class Item {
       case S::DoWhile: return loop(s);
       case S::Switch: return cases(s);
       case S::Labels: return labels(s);
-      case S::Goto: return operand(s) && (!s.index || fuel_-- > 0) ? &s : nullptr;
+      case S::Fuelled: return fuel_-- > 0 ? run(s.blocks[0]) : nullptr;
       default: return operand(s) ? &s : nullptr;
     }
   }
@@ -138,8 +138,8 @@ class Item {
 
 class Group {
  public:
-  Group(const Program& program, Memory& memory, size_t index)
-      : program_(program), memory_(memory), index_(index) {
+  Group(const Program& program, Memory& memory, size_t index, size_t sub_group_size)
+      : program_(program), memory_(memory), index_(index), sub_group_size_(sub_group_size) {
     for (size_t id = 0; id < program.group_size; ++id)
       items_.emplace_back(program, memory, index * program.group_size + id);
   }
@@ -159,6 +159,22 @@ class Group {
     for (Item& item : items_) item.variables[variable] = {lane};
   }
 
+  void combine(const Statement& s) {
+    const Collective& collective = kCollectives[s.number / 2];
+    const size_t span = s.number % 2 ? sub_group_size_ : items_.size();
+    std::vector<Lane> inputs(items_.size());
+    for (size_t id = 0; id < inputs.size(); ++id) inputs[id] = items_[id].operand(s);
+    for (size_t id = 0; id < inputs.size(); ++id) {
+      const size_t first = id - id % span;
+      const size_t ends[] = {std::min(first + span, inputs.size()), first + 1, id, id + 1};
+      Lane result = 0;
+      for (size_t k = first; k < ends[static_cast<int>(collective.of)]; ++k) {
+        result = collective.is_maximum ? std::max(result, inputs[k]) : result + inputs[k];
+      }
+      items_[id].variables[s.index] = {wrap(s.operands[0].type, result)};
+    }
+  }
+
   void together(const Statement& s) {
     Item& first = items_[0];
     if (s.kind == S::If) {
@@ -167,10 +183,8 @@ class Group {
       const size_t count = program_.arrays[s.number].length * items_.size();
       for (Item& item : items_)
         item.variables[s.index] = memory_[s.number][index_ * count + item.operand(s) % count];
-    } else if (s.kind == S::Reduce) {
-      Lane sum = 0;
-      for (Item& item : items_) sum += item.operand(s);
-      set(s.index, wrap(kUInt, sum));
+    } else if (s.kind == S::Collective) {
+      combine(s);
     } else {
       for (Lane trips = 0; set(s.index, trips), (s.kind == S::DoWhile && trips == 0) || first.goes_on(s);
            ++trips) {
@@ -182,6 +196,7 @@ class Group {
   const Program& program_;
   Memory& memory_;
   size_t index_;
+  size_t sub_group_size_;
   std::vector<Item> items_;
 };
 
@@ -195,11 +210,12 @@ std::vector<Value> initial_contents(const Array& array, size_t items) {
 
 }  // namespace
 
-Memory evaluate(const Program& program) {
+Memory evaluate(const Program& program, size_t sub_group_size) {
   Memory memory;
   for (const Array& array : program.arrays)
     memory.push_back(initial_contents(array, kGroups * program.group_size));
-  for (size_t group = 0; group < kGroups; ++group) Group(program, memory, group).run(program.body);
+  for (size_t group = 0; group < kGroups; ++group)
+    Group(program, memory, group, sub_group_size).run(program.body);
   return memory;
 }
 

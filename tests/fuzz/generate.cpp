@@ -43,8 +43,12 @@ class Generator {
     declare_arrays();
     has_barriers_ = chance(2);
     for (size_t index = 0; index < program_.variables.size(); ++index) {
-      if (program_.variables[index].kind >= Variable::Kind::Uniform)
+      const Variable& variable = program_.variables[index];
+      if (variable.kind == Variable::Kind::Varying && !chance(4)) {
+        program_.body.push_back({S::Assign, index, 0, {varied(variable.type)}});
+      } else if (variable.kind >= Variable::Kind::Uniform) {
         program_.body.push_back(assign(index, 1));
+      }
     }
     for (budget_ = 6 + random_.below(24); budget_ > 0;)
       program_.body.push_back(statement({.converged = has_barriers_}));
@@ -241,8 +245,7 @@ class Generator {
       });
       result = {E::Operator, type, add, 0, {{E::Variable, type, index}, result}};
     }
-    if (depth == 1 && reach == Reach::Any)
-      result = {E::Choose, type, 0, 0, {condition(reach, 0), result, varied(type)}};
+
     return {S::Assign, index, 0, {result}};
   }
 
@@ -280,11 +283,16 @@ class Generator {
     std::vector<Statement> choices;
     if (scope.can_break) choices.push_back({S::Break});
     if (scope.can_continue) choices.push_back({S::Continue});
-    for (const auto& [label, behind] : scope.labels) choices.push_back({S::Goto, behind, label});
+    for (const auto& [label, behind] : scope.labels) {
+      const Statement go{S::Goto, 0, label, {condition(Reach::Any, 1)}};
+      Block fork = {go};
+      if (chance(2)) fork.push_back({S::Goto, 0, pick(scope.labels).first, {constant(kInt, 1)}});
+      choices.push_back(behind ? Statement{S::Fuelled, 0, 0, {}, {fork}} : go);
+    }
     if (!has_barriers_ && chance(8)) choices.push_back({S::Return});
     if (choices.empty()) return any_assignment();
     Statement result = pick(choices);
-    result.operands = {condition(Reach::Any, 1)};
+    if (result.kind > S::Goto) result.operands = {condition(Reach::Any, 1)};
     return result;
   }
 
@@ -321,28 +329,31 @@ class Generator {
   Statement labels(Scope scope) {
     scope.converged = false;
     Statement result{S::Labels, 0, next_label_};
-    result.blocks.resize(2 + random_.below(3));
+    result.blocks.resize(2 + random_.below(4));
     next_label_ += result.blocks.size();
     const size_t first = scope.labels.size();
     for (size_t k = 0; k < result.blocks.size(); ++k) scope.labels.emplace_back(result.number + k, false);
     for (size_t k = 0; k < result.blocks.size(); ++k) {
       scope.labels[first + k].second = true;
-      result.blocks[k] = block(scope);
-      result.blocks[k].push_back(jump(scope));
+      if (k > 0 || chance(2)) result.blocks[k] = block(scope);
+      for (size_t count = 1 + random_.below(2); count > 0; --count) result.blocks[k].push_back(jump(scope));
     }
     return result;
   }
 
   Statement collective() {
     const size_t array = find(program_.arrays, [](const Array& a) { return a.space == Space::Local; });
-    const bool reduce = features_.collectives && chance(3);
-    if (!reduce && array == program_.arrays.size()) return any_assignment();
-    const Type type = reduce ? kUInt : program_.arrays[array].type;
+    const bool exchange = array < program_.arrays.size() && (!features_.collectives || chance(2));
     const size_t target = find(program_.variables, [&](const Variable& v) {
-      return v.kind == Variable::Kind::Varying && v.type == type;
+      if (v.kind != Variable::Kind::Varying) return false;
+      return exchange ? v.type == program_.arrays[array].type
+                      : features_.collectives && (v.type == kUInt || v.type == kULong);
     });
     if (target == program_.variables.size()) return any_assignment();
-    return {reduce ? S::Reduce : S::Exchange, target, array, {expression(kUInt, Reach::Any, 1)}, {}, true};
+    if (exchange) return {S::Exchange, target, array, {expression(kUInt, Reach::Any, 1)}, {}, true};
+    const size_t number = random_.below(2 * std::size(kCollectives));
+    return {S::Collective, target, number, {expression(program_.variables[target].type, Reach::Any, 1)}, {},
+            true};
   }
 
   Statement statement(const Scope& scope) {

@@ -163,6 +163,7 @@ class Printer {
 
   void compound(const Statement& s, const std::string& x) {
     if (s.kind == S::If) line("if ({}) {{", x);
+    if (s.kind == S::Fuelled) line("if (fuel-- > 0) {{");
     if (s.kind == S::For) line("for (v{0} = 0; v{0} < {1} % {2}; ++v{0}) {{", s.index, x, kMostTrips);
     if (s.kind == S::DoWhile) line("v{} = 0; do {{", s.index);
     if (s.kind == S::Switch) line("switch ({} % {}) {{", x, s.blocks.size() + 1);
@@ -186,11 +187,13 @@ class Printer {
       case S::AssignLane: return line("v{}.s{} = {};", s.index, s.number, x);
       case S::Store: return line("{} = {};", x, text(s.operands[1]));
       case S::AtomicAdd: return line("atomic_add(&{}, {});", x, text(s.operands[1]));
-      case S::Goto: return line("if ({}{}) goto l{};", x, s.index ? " && fuel-- > 0" : "", s.number);
+      case S::Goto: return line("if ({}) goto l{};", x, s.number);
       case S::Break: return line("if ({}) break;", x);
       case S::Continue: return line("if ({}) continue;", x);
       case S::Return: return line("if ({}) return;", x);
-      case S::Reduce: return line("v{} = work_group_reduce_add({});", s.index, x);
+      case S::Collective:
+        return line("v{} = {}_group_{};", s.index, s.number % 2 ? "sub" : "work",
+                    fmt::format(fmt::runtime(kCollectives[s.number / 2].call), x));
       case S::Exchange:
         line("barrier(CLK_LOCAL_MEM_FENCE);");
         line("v{} = all{}[{} % {}];", s.index, s.number, x,

@@ -38,6 +38,24 @@ struct Expression {
 inline constexpr const char* kQueries[] = {"get_group_id", "get_local_size", "get_local_id", "get_global_id"};
 inline constexpr size_t kGroupWideQueries = 2;
 
+// Each item gets the sum, or the maximum, of some of the values of its work-group or its sub-group.
+struct Collective {
+  enum class Of { All, First, Earlier, EarlierAndOwn };
+
+  const char* call;
+  Of of;
+  bool is_maximum = false;
+};
+
+// Each occurs twice: number 2k has the prefix work_group_, and 2k + 1 has sub_group_.
+inline constexpr Collective kCollectives[] = {
+    {"reduce_add({})", Collective::Of::All},
+    {"reduce_max({})", Collective::Of::All, true},
+    {"broadcast({}, 0)", Collective::Of::First},
+    {"scan_exclusive_add({})", Collective::Of::Earlier},
+    {"scan_inclusive_max({})", Collective::Of::EarlierAndOwn, true},
+};
+
 struct Statement;
 using Block = std::vector<Statement>;
 
@@ -52,12 +70,13 @@ struct Statement {
     DoWhile,     // The same, with the test at the end.
     Switch,      // On operands[0] % (blocks + 1); the last block is the default. They fall through.
     Labels,      // Blocks in a row, with the labels `number`, `number` + 1 and so on.
-    Goto,        // If operands[0], to the label `number`; if `index` is set, only while there is fuel.
+    Fuelled,     // Runs its block while there is fuel. Every backward goto is in one.
+    Goto,        // If operands[0], to the label `number`.
     Break,       // This and the next two happen if operands[0].
     Continue,
     Return,
     Exchange,  // Between barriers, variable `index` = any item's element operands[0] of local array `number`.
-    Reduce,    // Variable `index` = the work-group's sum of operands[0].
+    Collective,  // Variable `index` = collective `number` of operands[0].
   };
 
   Kind kind;
@@ -70,8 +89,7 @@ struct Statement {
 };
 
 inline constexpr uint32_t kMostTrips = 6;
-// How many backward gotos a work-item may take.
-inline constexpr int kFuel = 9;
+inline constexpr int kFuel = 16;
 inline constexpr size_t kGroups = 2;
 
 struct Variable {
@@ -121,7 +139,7 @@ std::string print(const Program& program, const std::string& name);
 
 // The contents of each array after the kernel has run.
 using Memory = std::vector<std::vector<Value>>;
-Memory evaluate(const Program& program);
+Memory evaluate(const Program& program, size_t sub_group_size);
 
 // A small program that `fails` still holds of.
 Program shrink(Program program, const std::function<bool(const Program&)>& fails);
