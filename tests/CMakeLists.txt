@@ -20,15 +20,21 @@ function(end_to_end_test name)
 endfunction()
 
 set(simulated cruller-sim --strict)
-set(utest_run ${simulated} $<TARGET_FILE:utest_run>)
 # Debian's Python is the one that has PyOpenCL.
 set(pytest /usr/bin/python3 -B -m pytest -q -p no:cacheprovider)
 
-end_to_end_test(utests_compiler COMMAND ${utest_run} --gtest_filter=compiler.*:language.*)
+# utests(NAME FILTER [MODE flag]): also logs the instruction forms that it meets, for the check against witnesses.
+function(utests name filter)
+  end_to_end_test(utests_${name} ${ARGN} COMMAND ${simulated} --forms ${CMAKE_CURRENT_BINARY_DIR}/${name}.forms
+                  $<TARGET_FILE:utest_run> --gtest_filter=${filter})
+  set_tests_properties(utests_${name} PROPERTIES FIXTURES_SETUP forms)
+endfunction()
+
+utests(compiler compiler.*:language.*)
 end_to_end_test(fuzz COMMAND ${simulated} $<TARGET_FILE:fuzz_run> --count 100)
 set(seed 100)
 foreach(mode simd8 simd16 simd32 spill)
-  end_to_end_test(utests_${mode} MODE ${mode} COMMAND ${utest_run} --gtest_filter=compiler.*:language.*)
+  utests(${mode} compiler.*:language.* MODE ${mode})
   end_to_end_test(fuzz_${mode} MODE ${mode} COMMAND ${simulated} $<TARGET_FILE:fuzz_run> --seed ${seed} --count 50)
   math(EXPR seed "${seed} + 50")
 endforeach()

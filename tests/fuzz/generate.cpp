@@ -230,6 +230,12 @@ class Generator {
     }
   }
 
+  Expression add(const Expression& a, const Expression& b) {
+    const std::string_view text = a.type.is_real() ? "{0} + {1}" : "{u0} + {u1}";
+    return {
+        E::Operator, a.type, find(operators(), [&](const Operator& o) { return o.text == text; }), 0, {a, b}};
+  }
+
   Statement assign(size_t index, int depth) {
     const Variable& variable = program_.variables[index];
     const Reach reach = variable.kind == Variable::Kind::Uniform ? Reach::Uniform : Reach::Any;
@@ -239,13 +245,7 @@ class Generator {
     }
     Expression result = expression(type, reach, depth);
     // Most assignments keep something of the old value, so that an early fault reaches the output.
-    if (!chance(3)) {
-      const size_t add = find(operators(), [&](const Operator& o) {
-        return std::string_view(o.text) == (type.is_real() ? "{0} + {1}" : "{u0} + {u1}");
-      });
-      result = {E::Operator, type, add, 0, {{E::Variable, type, index}, result}};
-    }
-
+    if (!chance(3)) result = add({E::Variable, type, index}, result);
     return {S::Assign, index, 0, {result}};
   }
 
@@ -253,8 +253,9 @@ class Generator {
   Expression varied(Type type) {
     const size_t index =
         find(program_.arrays, [](const Array& array) { return array.space == Space::Input; });
-    return cast(
-        {E::Load, program_.arrays[index].type, index, 0, {{E::Query, kUInt, std::size(kQueries) - 1}}}, type);
+    const Expression place =
+        add({E::Query, kUInt, std::size(kQueries) - 1}, constant(kUInt, random_.below(100)));
+    return cast({E::Load, program_.arrays[index].type, index, 0, {place}}, type);
   }
 
   Statement store(S kind) {
