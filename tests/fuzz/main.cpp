@@ -103,7 +103,8 @@ std::vector<Fault> test(std::span<const Program> programs, const Options& option
       try {
         faults.push_back({false, compare(program, build.program)});
       } catch (const Error& error) {
-        faults.push_back({false, error.what()});
+        // After a hang the context is lost, so nothing more can run.
+        throw Error(fmt::format("seed {}: {}", program.seed, error.what()));
       }
     } else if (programs.size() > 1) {
       faults.push_back(test({&program, 1}, options)[0]);
