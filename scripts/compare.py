@@ -59,10 +59,10 @@ def divide(numerators: Seconds, denominators: Seconds) -> dict[str, float]:
 
 
 def print_table(times: dict[str, Seconds], ratios: dict[str, dict[str, float]]) -> None:
-    print("| Benchmark |", " | ".join([*(f"{title}, ms" for title in times), *ratios]), "|")
+    print("| Benchmark |", " | ".join([*(f"{title}, µs" for title in times), *ratios]), "|")
     print("| --- |" + " ---: |" * (len(times) + len(ratios)))
     for name in next(iter(ratios.values())):
-        cells = [f"{column[name] * 1e3:.3f}" for column in times.values()]
+        cells = [f"{column[name] * 1e6:,.1f}" for column in times.values()]
         print(f"| {name} |", " | ".join(cells + [f"{column[name]:.2f}" for column in ratios.values()]), "|")
     means = [f"{geometric_mean(column.values()):.2f}" for column in ratios.values()]
     print("| geometric mean |" + " |" * len(times), " | ".join(means), "|")
