@@ -1,6 +1,7 @@
 """The machine code of the kernels in kernels/."""
 
 import json
+import re
 
 import pytest
 from conftest import BIN, BUILD, ROOT, SIMULATED, run
@@ -10,10 +11,16 @@ KERNELS = ROOT / "kernels"
 
 @pytest.mark.parametrize("name", sorted(str(path.relative_to(KERNELS)) for path in KERNELS.rglob("*.cl")))
 def test_intels_disassembler_agrees(name, tmp_path):
-    source = KERNELS / name
-    needs_version_3 = "__OPENCL_C_VERSION__" in source.read_text()
-    options = "-I . -cl-std=CL3.0" if needs_version_3 else "-I ."
-    run(BIN / "cruller-cc", source, f"--options={options}", "--emit=isa", "-o", tmp_path, cwd=source.parent)
+    # A folder's headers go before each of its files, as the utests put them.
+    text = "".join(path.read_text() for path in [*(KERNELS / name).parent.glob("*.h"), KERNELS / name])
+    source = tmp_path / "source.cl"
+    source.write_text(text)
+    options = (
+        "--options=-cl-std=CL3.0"
+        if re.search("__OPENCL_C_VERSION__|__opencl_c_", text)
+        else "--options=-cl-std=CL1.2"
+    )
+    run(BIN / "cruller-cc", source, options, "--emit=isa", "-o", tmp_path)
     run(BUILD / "tests" / "check_isa", *tmp_path.glob("*.isa"))
 
 

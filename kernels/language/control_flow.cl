@@ -1,7 +1,4 @@
 // Control flow of every shape, with neighbouring items on different paths.
-#ifndef CASE
-#include "case.h"
-#endif
 
 CASE(if_else_nested) {
   if (x & 1) {

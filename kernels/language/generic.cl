@@ -1,7 +1,4 @@
 // Pointers with no address space. Before OpenCL C 2.0 they are private, so there is nothing to build.
-#ifndef CASE
-#include "case.h"
-#endif
 
 #if defined(__cplusplus) || __OPENCL_C_VERSION__ >= 200
 

@@ -1,7 +1,4 @@
 // Arrays, structs, unions and pointers in each address space.
-#ifndef CASE
-#include "case.h"
-#endif
 
 CASE(private_array_with_run_time_index) {
   uint table[16];

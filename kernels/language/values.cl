@@ -1,7 +1,4 @@
 // Arithmetic that mixes types, and more live values than there are registers.
-#ifndef CASE
-#include "case.h"
-#endif
 
 CASE(multiply_mixed_widths) {
   own[0] = (short)x * (uchar)y;
