@@ -82,7 +82,7 @@ class IntelSubGroups {
     }
     unsigned count = 1;
     if (suffix == "2" || suffix == "4" || suffix == "8" ||
-        (suffix == "16" && element == ast_.UnsignedCharTy)) {
+        (suffix == "16" && ast_.getTypeSize(element) <= 16)) {
       suffix.consumeInteger(10, count);
     }
     if (!suffix.empty()) return;

@@ -118,7 +118,7 @@ Translator::Parts Translator::image_access(Op op, const llvm::CallInst& instruct
     operands.append(parts(operand));
   }
   const auto image = static_cast<uint32_t>(known(instruction.getArgOperand(0)));
-  const unsigned count = op == Op::ImageStore ? 0 : 4;
+  const unsigned count = instruction.getType()->isVoidTy() ? 0 : undefined(instruction.getType()).size();
   const Type type = count == 0 ? Type::F32 : scalar_type(instruction.getType());
   const auto& results = builder_.append(op, type, count, operands, {.index = image}).results;
   return {results.begin(), results.end()};
@@ -147,6 +147,8 @@ Translator::Parts Translator::call(const llvm::CallInst& instruction) {
     case Op::Sample:
     case Op::ImageFetch:
     case Op::ImageLoad:
+    case Op::ImageBlockLoad:
+    case Op::ImageBlockStore:
     case Op::ImageStore: return image_access(*op, instruction);
     case Op::GroupId:
     case Op::LocalId:

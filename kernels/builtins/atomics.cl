@@ -6,7 +6,7 @@
 
 #ifndef T
 #define T int
-#define PREFIX atomic_
+#define PREFIX atomic
 #endif
 
 #define PASTE(a, b) a##b
@@ -16,7 +16,7 @@
 #ifdef C11
 #define CELL(i) ((volatile SPACE CAT(atomic_, T)*)cells + i)
 #define OPERATE(name, i, x) \
-  atomic_fetch_##name##_explicit(CELL(i), x, memory_order_acq_rel, memory_scope_work_group)
+  atomic_fetch##name##_explicit(CELL(i), x, memory_order_acq_rel, memory_scope_work_group)
 #define EXCHANGE(i, x) atomic_exchange(CELL(i), x)
 #define INCREMENT(i) atomic_fetch_add(CELL(i), (T)1)
 #define DECREMENT(i) atomic_fetch_sub_explicit(CELL(i), (T)1, memory_order_relaxed)
@@ -24,23 +24,23 @@
   for (old = atomic_load(CELL(i)); !atomic_compare_exchange_weak(CELL(i), &old, old + x);)
 #else
 #define OPERATE(name, i, x) CAT(PREFIX, name)(cells + i, x)
-#define EXCHANGE(i, x) CAT(PREFIX, xchg)(cells + i, x)
-#define INCREMENT(i) CAT(PREFIX, inc)(cells + i)
-#define DECREMENT(i) CAT(PREFIX, dec)(cells + i)
+#define EXCHANGE(i, x) CAT(PREFIX, _xchg)(cells + i, x)
+#define INCREMENT(i) CAT(PREFIX, _inc)(cells + i)
+#define DECREMENT(i) CAT(PREFIX, _dec)(cells + i)
 #define ADD_BY_COMPARING(i, x, old) \
-  for (T found = 0; old = found, (found = CAT(PREFIX, cmpxchg)(cells + i, old, old + x)) != old;)
+  for (T found = 0; old = found, (found = CAT(PREFIX, _cmpxchg)(cells + i, old, old + x)) != old;)
 #endif
 
 #define OPERATE_ON_ALL                       \
   const T x = in[get_local_id(0)];           \
   olds += get_local_id(0) * CELLS;           \
-  olds[0] = OPERATE(add, 0, x);              \
-  olds[1] = OPERATE(sub, 1, x);              \
-  olds[2] = OPERATE(and, 2, x);              \
-  olds[3] = OPERATE(or, 3, x);               \
-  olds[4] = OPERATE(xor, 4, x);              \
-  olds[5] = OPERATE(min, 5, x);              \
-  olds[6] = OPERATE(max, 6, x);              \
+  olds[0] = OPERATE(_add, 0, x);             \
+  olds[1] = OPERATE(_sub, 1, x);             \
+  olds[2] = OPERATE(_and, 2, x);             \
+  olds[3] = OPERATE(_or, 3, x);              \
+  olds[4] = OPERATE(_xor, 4, x);             \
+  olds[5] = OPERATE(_min, 5, x);             \
+  olds[6] = OPERATE(_max, 6, x);             \
   olds[7] = EXCHANGE(7, x);                  \
   olds[8] = INCREMENT(8);                    \
   olds[9] = DECREMENT(9);                    \

@@ -74,9 +74,10 @@ void store_halves(const Type& type) {
   }
   const NumberBuffer output(kHalf, 15 * 64 * kItems);
   typed_kernel("half_storage", "store", type).run(kItems, {}, {NumberBuffer(type, values), output});
-  expect_numbers(kHalf, output.numbers(), [&](size_t i) {
+  expect_numbers(kHalf, output.numbers(), [&](size_t i) -> Expected {
     const size_t form = i / (64 * kItems);
-    const size_t element = form != kAlignedThrees ? i % 64 : i % 4 == 3 ? 48 : i % 64 / 4 * 3 + i % 4;
+    if (form == kAlignedThrees && i % 4 == 3) return {};
+    const size_t element = form != kAlignedThrees ? i % 64 : i % 64 / 4 * 3 + i % 4;
     return element < 48 ? kHalf.round(values[i / 64 % kItems * 48 + element], kRoundings[form / 3])
                         : output.untouched();
   });
@@ -129,7 +130,7 @@ void check_atomics(const Type& type, const Kernel& kernel) {
 
 void atomics(const Type& type) {
   if (type.bits == 64) require("cl_khr_int64_extended_atomics");
-  for (const char* options : {type.bits == 32 ? "-DPREFIX=atomic_" : "-DPREFIX=atom_", "-DC11"}) {
+  for (const char* options : {type.bits == 32 ? "-DPREFIX=atomic" : "-DPREFIX=atom", "-DC11"}) {
     for (const char* name : {"in_global", "in_local"}) {
       SCOPED_TRACE(fmt::format("{} {}", name, options));
       check_atomics(type, typed_kernel("atomics", name, type, options));
@@ -219,8 +220,11 @@ UTEST(builtin_work_item_queries) {
                                    global.size[d] / size,  linear,         3}[i % 9];
     });
   }
+}
+
+UTEST(builtin_work_item_queries_beyond_dimensions) {
   const Buffer<cl_ulong> beyond(9);
-  kernel.run(1, 1, {beyond, cl_uint{3}});
+  typed_kernel("work_items", "queries", kInt).run(1, 1, {beyond, cl_uint{3}});
   expect_equal(beyond.read(), {0, 1, 0, 0, 1, 0, 1, 0, 1});
 }
 
