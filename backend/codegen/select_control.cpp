@@ -2,7 +2,6 @@
 // at the `join` that starts their block; any other is a `jmpi`. When no lane is left, both go on at the next
 // join.
 #include <algorithm>
-#include <utility>
 
 #include "backend/codegen/selector.hpp"
 
@@ -47,10 +46,27 @@ Reg Selector::phi_carrier(ir::Value phi) {
   return entry->second;
 }
 
-void Selector::end_block(const ir::Instruction& terminator) {
-  for (const ir::Value value : std::exchange(loosely_held_, {})) {
-    if (info(value).is_used_elsewhere) bind(value, all_lanes().scalar().copy(view(value)));
+// A scalar may be a view of one lane of a varying value, which that lane is free to overwrite once it goes
+// its own way, or have a message's whole response to itself. Other blocks get a copy, if they turn out to
+// read it.
+void Selector::settle_scalars() {
+  const auto is_of_one_lane = [&](const Reg& reg) {
+    return reg.kind == Reg::Kind::Virtual && reg.is_scalar() &&
+           machine_.vregs[reg.vreg].shape.lane_bytes != 0;
+  };
+  for (const ir::Instruction& instruction : function_.blocks[block_].instructions) {
+    for (const ir::Value result : instruction.results) {
+      ValueInfo& value = info(result);
+      if (is_of_one_lane(value.narrow)) value.narrow = {};
+      const bool is_response = instruction.op == ir::Op::Load && instruction.results.size() < 4 &&
+                               value.uses != 0 && value.reg.is_scalar();
+      if (is_of_one_lane(value.reg) || is_response) value.reg = all_lanes().scalar().copy(view(result));
+    }
   }
+}
+
+void Selector::end_block(const ir::Instruction& terminator) {
+  settle_scalars();
 
   const auto& successors = function_.blocks[block_].successors;
   for (const BlockId successor : successors) {

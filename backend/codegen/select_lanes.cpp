@@ -125,8 +125,8 @@ Reg Selector::shuffle(const ir::Instruction& instruction) {
   const MachineBuilder builder = builder_for(instruction.result());
   const Reg table = integer(instruction.operands[0], false);
   const ir::Value lane = instruction.operands[1];
-  if (table.is_scalar() || !lane.is_result())
-    return builder.copy(table.from_lane(lane.bits() % kernel_.simd_width, 0));
+  if (table.is_immediate()) return builder.copy(table);
+  if (table.is_scalar() || !lane.is_result()) return table.from_lane(lane.bits() % kernel_.simd_width, 0);
   // Bytes move with the rest of their word.
   const Reg result = builder.temporary(table.size() == 1 ? Type::UW : table.type);
   builder.gather(result, table.size() == 1 ? all_lanes().compute(Opcode::Mov, Type::UW, {table}) : table,

@@ -92,7 +92,6 @@ void Selector::access(const ir::Instruction& instruction) {
       values.push_back(is_load ? builder.message_value(Type::UD, message.simd)
                                : payload(builder, integer(part[i], false), message.simd));
       if (is_load) bind(part[i], values.back());
-      if (is_load && is_scalar) loosely_held_.push_back(part[i]);
     }
     if (values.empty()) continue;
     if (is_untyped) message.channels = channels;

@@ -50,6 +50,7 @@ class Selector {
   // select_control.cpp
   void begin_block();
   void end_block(const ir::Instruction& terminator);
+  void settle_scalars();
   Reg phi_carrier(ir::Value phi);
   void go_to(BlockId target, Reg condition);
   void end_thread();
@@ -100,7 +101,6 @@ class Selector {
   std::map<ir::ValueId, Reg> phi_carriers_;
   std::array<Reg, 4> thread_inputs_;                           // By ThreadInputKind.
   std::map<std::pair<bool, uint64_t>, Reg> repeated_doubles_;  // Of this block: constants, and results by id.
-  std::vector<ir::Value> loosely_held_;  // Scalars of this block that take a register each.
 };
 
 gen::Type machine_type(ir::Type type, bool is_signed = true);

@@ -16,6 +16,7 @@ bool is_view(const Instruction& instruction, bool is_varying) {
     case Op::Bitcast:
     case Op::FNeg:
     case Op::FAbs: return true;
+    case Op::Shuffle: return instruction.operands[1].is_constant();
     case Op::Trunc:
     case Op::Extract: return !is_varying || instruction.operands[0].type() != Type::I64;
     default: return false;
