@@ -60,6 +60,16 @@ Integer bit_field(unsigned width, unsigned offset, Integer value, bool is_signed
   return is_signed ? Integer{int32_t(top) >> (32 - width)} : Integer{top >> (32 - width)};
 }
 
+// An inexact sum is made odd, so that rounding it once more gives what one rounding would.
+__float128 odd_sum(__float128 a, __float128 b) {
+  const __float128 sum = a + b;
+  const __float128 from_b = sum - a;
+  const __float128 lost = (a - (sum - from_b)) + (b - from_b);
+  const auto bits = std::bit_cast<Integer>(sum);
+  if (!(lost < 0 || lost > 0) || (bits & 1) != 0) return sum;
+  return std::bit_cast<__float128>(bits + ((lost > 0) == (sum > 0) ? 1 : -1));
+}
+
 // Rounds to `digits` bits with no limit on the exponent.
 long double round_to_digits(__float128 value, int digits) {
   const __float128 spread = value * __float128((Integer{1} << (113 - digits)) + 1);
@@ -313,7 +323,7 @@ class Evaluator {
     const long double a = macro_source(0, lane);
     if (instruction_.opcode == Opcode::Madm) {
       const __float128 exact =
-          __float128(macro_source(1, lane)) * __float128(macro_source(2, lane)) + __float128(a);
+          odd_sum(__float128(macro_source(1, lane)) * __float128(macro_source(2, lane)), __float128(a));
       const int digits = type_ == Type::DF ? 53 : 24;
       if (instruction_.dst.write_mask < gen::kNoMacroAccumulator) return round_to_digits(exact, digits);
       return type_ == Type::DF ? double(exact) : float(exact);
@@ -322,7 +332,9 @@ class Evaluator {
     const long double divisor = divides ? macro_source(1, lane) : std::sqrt(a);
     const long double answer = divides ? a / divisor : divisor;
     early_out = !std::isnormal(answer);
-    return early_out ? answer : round_to_digits(__float128(1 / divisor), kGuessDigits);
+    // For a mantissa of all ones, Intel's sequences round rightly only if the guess errs to this side.
+    const long double one = divides ? 1 + 0x1p-22L : 1 - 0x1p-22L;
+    return early_out ? answer : round_to_digits(__float128(one / divisor), kGuessDigits);
   }
 
   Thread& thread_;

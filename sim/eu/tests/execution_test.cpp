@@ -125,8 +125,8 @@ TEST_F(Eu, ControlRegisterChoosesRoundingAndDenormals) {
 
 // The sequence is that of Intel's compiler.
 TEST_F(Eu, MacroDivisionIsCorrectlyRounded) {
-  const std::array<double, 8> operands{1, 0x1.fffffffffffffp1000, 0x1p-1060, 5,
-                                       3, 0x1.0000000000001p-20,  7,         0};
+  const std::array<double, 8> operands{
+      1, 0x1.fffffffffffffp1000, 0x1p-1060, 5, 0x1.fffffffffffffp-1, 0x1.0000000000001p-20, 7, 0};
   std::memcpy(rig.memory.data(), operands.data(), sizeof operands);
   rig.run(kKeepDenormals + std::string(R"(
     (W) mov (8) r3.0<1>:ud 0:ud
