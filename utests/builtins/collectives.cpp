@@ -193,7 +193,7 @@ Kernel ballot_kernel(const std::string& name, size_t width) {
   return {"builtins/ballots.cl", name, fmt::format("-cl-std=CL3.0 -DWIDTH={}", width)};
 }
 
-Numbers expected_ballots(const Team& team, uint32_t given) {
+Numbers expected_ballots(const Team& team, uint32_t given, size_t width) {
   const Operation logical[] = {{1, std::logical_and()},
                                {0, std::logical_or()},
                                {0, [](Number a, Number b) { return (a != 0) != (b != 0); }}};
@@ -211,7 +211,7 @@ Numbers expected_ballots(const Team& team, uint32_t given) {
   const uint32_t lane = team.id - team.first;
   const uint32_t own = 1U << lane;
   const uint32_t before = own - 1;
-  const uint32_t all = ~0U >> (32 - (team.end - team.first));
+  const uint32_t all = ~0U >> (32 - width);
   const auto count = [&](uint32_t lanes) { return static_cast<uint32_t>(std::popcount(given & lanes)); };
   for (const uint32_t value : std::initializer_list<uint32_t>{
            holding, (active & before) == 0, holding != 0, holding == active, count(own),
@@ -250,6 +250,7 @@ void intel_blocks(const Type& type) {
   const char* suffix = std::array{"_uc", "_us", "", "_ul"}[std::countr_zero(type.bytes())];
   Random random = seeded_random();
   for (const size_t width : {8, 16, 32}) {
+    if (width * type.bytes() < 16) continue;            // A write must be aligned to that.
     if (width == 32 && !device().is_cruller) continue;  // Intel's compiler refuses.
     SCOPED_TRACE(fmt::format("{} lanes", width));
     const std::string options = fmt::format("-DSUFFIX={} -DWIDTH={}", suffix, width);
@@ -291,7 +292,7 @@ UTEST(builtin_sub_group_ballots) {
     ballot_kernel("ballots", width)
         .run(launch.values.size(), launch.group_size,
              {NumberBuffer(kUint, launch.values), output, Buffer(launch.is_active), given});
-    launch.expect(output, [&](const Team& team) { return expected_ballots(team, given.s[0]); });
+    launch.expect(output, [&](const Team& team) { return expected_ballots(team, given.s[0], width); });
   }
 }
 
