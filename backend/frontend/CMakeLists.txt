@@ -8,7 +8,7 @@ ask_llvm_config(llvm_includes --includedir)
 ask_llvm_config(llvm_libraries --libdir)
 
 add_library(cruller_frontend STATIC
-  bits.cpp declarations.cpp frontend.cpp inliner.cpp library.cpp lower_arrays.cpp lower_interface.cpp
+  bits.cpp declarations.cpp frontend.cpp if_conversion.cpp inliner.cpp library.cpp lower_arrays.cpp lower_interface.cpp
   lower_intrinsics.cpp lower_memory.cpp lower_operations.cpp lower_printf.cpp optimizer.cpp options.cpp parse.cpp
   storage.cpp support.cpp target.cpp translate_arithmetic.cpp translate_calls.cpp translate_memory.cpp
   translator.cpp unit_files.cpp)

@@ -23,6 +23,7 @@
 #include <llvm/Transforms/Scalar/SimplifyCFG.h>
 #include <llvm/Transforms/Utils/LowerSwitch.h>
 
+#include "backend/frontend/if_conversion.hpp"
 #include "backend/frontend/support.hpp"
 #include "backend/frontend/target.hpp"
 
@@ -41,6 +42,12 @@ llvm::LoopUnrollPass unroll_to_upper_bounds() {
   return llvm::LoopUnrollPass(
       llvm::LoopUnrollOptions().setPartial(false).setRuntime(false).setPeeling(false));
 }
+
+struct ConvertIfs : llvm::PassInfoMixin<ConvertIfs> {
+  static llvm::PreservedAnalyses run(llvm::Function& function, llvm::FunctionAnalysisManager& /*analyses*/) {
+    return convert_ifs(function) ? llvm::PreservedAnalyses::none() : llvm::PreservedAnalyses::all();
+  }
+};
 
 template <typename Pass>
 auto on_loops(Pass pass, bool uses_memory_ssa = false) {
@@ -104,6 +111,7 @@ void Optimizer::simplify(llvm::Function& function) {
   run(promote());
   run(llvm::InferAddressSpacesPass(kGeneric));
   run(llvm::EarlyCSEPass());
+  run(ConvertIfs());  // First, or an `else if` chain becomes a switch.
   run(simplify_branches());
   pipelines_->forget(function);
 }
@@ -132,6 +140,7 @@ void Optimizer::optimize(llvm::Function& kernel) {
   run(llvm::DivRemPairsPass());
   run(llvm::ADCEPass());
   run(simplify_branches());
+  if (run(ConvertIfs())) run(simplify_branches());
   pipelines_->forget(kernel);
 }
 
