@@ -95,7 +95,6 @@ bool convert(llvm::BasicBlock& head) {
   for (llvm::BasicBlock* block : {yes.block, no.block}) {
     if (block != nullptr) block->eraseFromParent();
   }
-  llvm::MergeBlockIntoPredecessor(join);
   return true;
 }
 
@@ -106,7 +105,11 @@ bool convert_ifs(llvm::Function& function) {
   for (llvm::BasicBlock* block : llvm::post_order(&function)) blocks.emplace_back(block);
   bool changed = false;
   for (const llvm::WeakVH& block : blocks) {
-    if (block) changed |= convert(*llvm::cast<llvm::BasicBlock>(block));
+    auto* head = llvm::cast_or_null<llvm::BasicBlock>(block);
+    if (head == nullptr) continue;
+    changed |= convert(*head);
+    // As one block, all that follows can be an arm of an outer branch.
+    if (llvm::BasicBlock* next = head->getSingleSuccessor()) changed |= llvm::MergeBlockIntoPredecessor(next);
   }
   return changed;
 }

@@ -49,9 +49,10 @@ struct ConvertIfs : llvm::PassInfoMixin<ConvertIfs> {
   }
 };
 
-template <typename Pass>
-auto on_loops(Pass pass, bool uses_memory_ssa = false) {
-  return llvm::createFunctionToLoopPassAdaptor(std::move(pass), uses_memory_ssa);
+auto on_loops(auto pass) { return llvm::createFunctionToLoopPassAdaptor(std::move(pass)); }
+
+auto hoist_invariants() {
+  return llvm::createFunctionToLoopPassAdaptor(llvm::LICMPass(llvm::LICMOptions()), /*UseMemorySSA=*/true);
 }
 
 }  // namespace
@@ -124,11 +125,12 @@ void Optimizer::optimize(llvm::Function& kernel) {
   run(llvm::EarlyCSEPass());
   run(simplify_branches());
   run(combine());
+  bool unrolled = false;
   if (has_loops()) {
     run(simplify_branches());
     run(on_loops(llvm::LoopRotatePass()));
-    run(on_loops(llvm::LICMPass(llvm::LICMOptions()), /*uses_memory_ssa=*/true));
-    run(on_loops(llvm::LoopFullUnrollPass()));
+    run(hoist_invariants());
+    unrolled = run(on_loops(llvm::LoopFullUnrollPass()));
     run(simplify_branches());
   }
   run(promote());
@@ -137,6 +139,8 @@ void Optimizer::optimize(llvm::Function& kernel) {
   run(llvm::InferAddressSpacesPass(kGeneric));
   run(llvm::EarlyCSEPass(/*UseMemorySSA=*/true));
   run(combine());
+  // Unrolling inner loops leaves work that the outer ones repeat.
+  if (unrolled && has_loops()) run(hoist_invariants());
   run(llvm::DivRemPairsPass());
   run(llvm::ADCEPass());
   run(simplify_branches());

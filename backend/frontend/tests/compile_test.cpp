@@ -127,7 +127,8 @@ TEST(Frontend, ShortBranchesBecomeSelects) {
     int f(int x) { if (x == 0) return 5; else if (x == 1) return x << 9 | 3; else if (x == 2) return LAST; return x; }
     kernel void k(global int* d) { d[0] = f(d[0]); d[1] = f(d[1]); })";
   EXPECT_THAT(ir_of(source, "-DLAST=7"), Not(HasSubstr("branch")));
-  EXPECT_THAT(ir_of("constant int t[2] = {1, 2};" + source, R"(-DLAST="*(volatile constant int*)t")"), HasSubstr("branch"));
+  EXPECT_THAT(ir_of("constant int t[2] = {1, 2};" + source, R"(-DLAST="*(volatile constant int*)t")"),
+              HasSubstr("branch"));
 }
 
 TEST(Frontend, SignaturesDescribeTheSource) {
