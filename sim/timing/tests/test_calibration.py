@@ -21,7 +21,9 @@ def rates():
     command.append("--benchmark_filter=benchmark_(peak|load)_")
     environment = os.environ | {"OCL_ICD_VENDORS": "/etc/OpenCL/vendors/intel.icd"}
     output = subprocess.run(command, env=environment, capture_output=True, text=True, check=True).stdout
-    return {name: float(rate) for name, rate in re.findall(r"benchmark_(\w+)\(\) +\[Result: ([\d.]+)", output)}
+    return {
+        name: float(rate) for name, rate in re.findall(r"benchmark_(\w+)\(\) +\[Result: ([\d.]+)", output)
+    }
 
 
 @pytest.mark.parametrize(
