@@ -1,6 +1,7 @@
 #include "backend/codegen/machine.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace cruller::codegen {
 
@@ -34,14 +35,14 @@ void remove_unread_writes(MachineFunction& function) {
   for (const MachineBlock& block : function.blocks) {
     for (const MachineInstruction& instruction : block.instructions) count(instruction, 1);
   }
-  for (auto block = function.blocks.rbegin(); block != function.blocks.rend(); ++block) {
+  for (MachineBlock& block : std::views::reverse(function.blocks)) {
     const auto is_unread = [&](const MachineInstruction& instruction) {
       const Vreg written = instruction.writes_flag() ? instruction.flag_vreg : instruction.dst_vreg;
       if (written == kNoVreg || reads[written] != 0) return false;
       count(instruction, -1);
       return true;
     };
-    std::vector<MachineInstruction>& instructions = block->instructions;
+    std::vector<MachineInstruction>& instructions = block.instructions;
     instructions.erase(instructions.begin(),
                        std::remove_if(instructions.rbegin(), instructions.rend(), is_unread).base());
   }

@@ -20,10 +20,7 @@ class Dominators {
   bool dominates(BlockId a, BlockId b) const {
     return nodes_[b].first >= nodes_[a].first && nodes_[b].first < nodes_[a].first + nodes_[a].size;
   }
-  BlockId common(BlockId a, BlockId b) const {
-    while (!dominates(a, b)) a = parent(a);
-    return a;
-  }
+  
 
  private:
   struct Node {
