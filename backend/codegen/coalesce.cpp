@@ -83,8 +83,8 @@ void Cells::try_to_merge(Vreg a, Vreg b) {
     const Vreg kept = outer[shift + i];
     const Vreg merged = inner[i];
     parents_[merged] = kept;
-    liveness_.lane[kept] = united(liveness_.lane[kept], std::exchange(liveness_.lane[merged], {}));
-    liveness_.thread[kept] = united(liveness_.thread[kept], std::exchange(liveness_.thread[merged], {}));
+    unite(liveness_.lane[kept], std::exchange(liveness_.lane[merged], {}));
+    unite(liveness_.thread[kept], std::exchange(liveness_.thread[merged], {}));
     split_sends_[kept].insert(split_sends_[kept].end(), split_sends_[merged].begin(),
                               split_sends_[merged].end());
   }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <ranges>
 #include <utility>
 
 namespace cruller::codegen {
@@ -14,6 +15,28 @@ void append(Ranges& ranges, const Range& range) {
   } else {
     ranges.push_back(range);
   }
+}
+
+Ranges merged(const auto& a, const Ranges& b) {
+  Ranges all;
+  std::ranges::merge(a, b, std::back_inserter(all), {}, &Range::start, &Range::start);
+  Ranges result;
+  for (const Range& range : all) {
+    if (result.empty() || result.back().end <= range.start || result.back().value == range.value) {
+      append(result, range);
+    } else {
+      // Lanes hold different values here, so the whole equals neither.
+      result.back() = {result.back().start, std::max(result.back().end, range.end), kNoVreg};
+    }
+  }
+  return result;
+}
+
+// Those of `ranges` that touch the stretch of time which `other` spans.
+std::ranges::subrange<Ranges::const_iterator> around(const Ranges& ranges, const Ranges& other) {
+  if (other.empty()) return {ranges.end(), ranges.end()};
+  return {std::ranges::lower_bound(ranges, other.front().start, {}, &Range::end),
+          std::ranges::upper_bound(ranges, other.back().end, {}, &Range::start)};
 }
 
 // The hardware runs a wide instruction in halves, so the first half's result must not land on what the second
@@ -87,7 +110,7 @@ class Analysis {
         parked.push_back({starts_[since + 1], starts_[block], values_[vreg]});
     }
     std::ranges::sort(parked, {}, &Range::start);
-    thread = parked.empty() ? lane : united(lane, parked);
+    thread = merged(lane, parked);
   }
 
  private:
@@ -151,23 +174,18 @@ class Analysis {
 
 }  // namespace
 
-Ranges united(const Ranges& a, const Ranges& b) {
-  Ranges all;
-  std::ranges::merge(a, b, std::back_inserter(all), {}, &Range::start, &Range::start);
-  Ranges result;
-  for (const Range& range : all) {
-    if (result.empty() || result.back().end <= range.start || result.back().value == range.value) {
-      append(result, range);
-    } else {
-      // Lanes hold different values here, so the whole equals neither.
-      result.back() = {result.back().start, std::max(result.back().end, range.end), kNoVreg};
-    }
-  }
-  return result;
+void unite(Ranges& into, Ranges from) {
+  if (into.size() < from.size()) std::swap(into, from);
+  const auto window = around(into, from);
+  const Ranges replacement = merged(window, from);
+  into.insert(into.erase(window.begin(), window.end()), replacement.begin(), replacement.end());
 }
 
 bool interfere(const Ranges& a, const Ranges& b) {
-  for (auto x = a.begin(), y = b.begin(); x != a.end() && y != b.end(); ++(x->end < y->end ? x : y)) {
+  if (a.size() < b.size()) return interfere(b, a);
+  const auto window = around(a, b);
+  for (auto x = window.begin(), y = b.begin(); x != window.end() && y != b.end();
+       ++(x->end < y->end ? x : y)) {
     if (x->start < y->end && y->start < x->end && (x->value != y->value || x->value == kNoVreg)) return true;
   }
   return false;

@@ -17,8 +17,8 @@ struct Range {
 };
 using Ranges = ir::SmallVector<Range, 2>;  // In order, and apart.
 
-// Both keep ranges of different values apart where they only touch.
-Ranges united(const Ranges& a, const Ranges& b);
+// Both take time by the shorter list, since a long one grows by a few ranges at a time.
+void unite(Ranges& into, Ranges from);
 bool interfere(const Ranges& a, const Ranges& b);
 
 bool covers(const Ranges& ranges, Time time);

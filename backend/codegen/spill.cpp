@@ -10,6 +10,7 @@
 #include <map>
 #include <numeric>
 #include <optional>
+#include <ranges>
 #include <tuple>
 #include <utility>
 
@@ -136,11 +137,11 @@ class Spiller {
       chosen.push_back(cell);
     }
     // Later choices may have made room for earlier ones.
-    for (auto cell = chosen.rbegin(); cell != chosen.rend(); ++cell) {
-      account(*cell, -1);
-      if (!exceeds_limit(*cell)) continue;
-      account(*cell, 1);
-      spilled_.push_back(*cell);
+    for (const Vreg cell : std::views::reverse(chosen)) {
+      account(cell, -1);
+      if (!exceeds_limit(cell)) continue;
+      account(cell, 1);
+      spilled_.push_back(cell);
     }
   }
 

@@ -2,6 +2,7 @@
 // So the order decides where lanes meet again: a loop's blocks lie together and its latch comes last, which
 // keeps all of its lanes in the same iteration.
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "backend/ir/builder.hpp"
@@ -185,10 +186,10 @@ std::vector<BlockId> code_order(const Function& function) {
     const BlockId id = order.emplace_back(ready_in(loop).back());
     ready_in(loop).pop_back();
     loop = nest.innermost[id];
-    const auto& successors = function.blocks[id].successors;
-    for (auto next = successors.rbegin(); next != successors.rend(); ++next) {
-      if (*next <= id || --awaited[*next] != 0) continue;
-      ready_in(nest.innermost[*next] == *next ? nest.parent[*next] : nest.innermost[*next]).push_back(*next);
+    for (const BlockId next : std::views::reverse(function.blocks[id].successors)) {
+      if (next <= id) continue;
+      if (--awaited[next] == 0)
+        ready_in(nest.innermost[next] == next ? nest.parent[next] : nest.innermost[next]).push_back(next);
     }
   }
   // An endless loop does not lead to the return, so it may have come out after it.

@@ -110,7 +110,8 @@ void join(Access& into, Access& from) {
 void join_last(std::vector<Access>& accesses) {
   Access& last = accesses.back();
   const size_t count = accesses.size();
-  for (size_t i = count - 1; i-- > 0 && count - i <= kWindow;) {
+  for (size_t back = 2; back <= std::min(count, kWindow); ++back) {
+    const size_t i = count - back;
     if (!can_join(accesses[i], last)) continue;
     const Access& moving = last.is_load() ? last : accesses[i];
     if (!std::all_of(accesses.begin() + i + 1, accesses.end() - 1,
