@@ -3,6 +3,7 @@
 import argparse
 import re
 import subprocess
+import zlib
 from pathlib import Path
 
 # The front end's own pipeline does the rest, once it knows the arguments.
@@ -19,6 +20,10 @@ CLANG_OPTIONS = [
     *("-Wall", "-Werror"),
 ]
 
+# Opening a module costs time for each of its functions, so the library is many small ones in one file.
+PART_COUNT = 128
+
+SYMBOL = re.compile(r'@("[^"]*"|[\w.]+)')
 MANGLED_NAME = re.compile(r"@(_Z\w+)")
 IMPORTED_DEFINITION = re.compile(r"^define (?:dso_local )?(?=[^@]*@_Z\d+__clc_)(?!internal)", re.MULTILINE)
 IMPORTED_NAME = re.compile(r"@(_Z(\d+)__clc_(\w+))")
@@ -66,6 +71,26 @@ def name_by_signature(llvm: Llvm, module: str) -> str:
     return MANGLED_NAME.sub(lambda name: "@" + quoted.get(name[1], name[1]), module)
 
 
+def part_of(symbol: str) -> int:
+    """As Library::definition() in backend/frontend/library.cpp has it."""
+    stem = re.split(r"[^A-Za-z_]", symbol.strip('"').removeprefix("__lane_"))[0]
+    return zlib.crc32(stem.encode()) % PART_COUNT
+
+
+def split_into_parts(module: str) -> list[str]:
+    """Each part has its functions, the data that they use, and declarations of what else they call."""
+    functions = {SYMBOL.findall(text)[0]: text for text in re.findall(r"(?ms)^define .*?^}", module)}
+    others = {SYMBOL.findall(line)[0]: line for line in re.findall(r"(?m)^(?:declare |@).*", module)}
+    others |= {name: "declare" + text[len("define") : text.index(" {\n")] for name, text in functions.items()}
+    common = re.findall(r"(?m)^(?:target |attributes |!\d).*", module)
+    parts: list[dict[str, str]] = [{} for _ in range(PART_COUNT)]
+    for name, text in functions.items():
+        part = parts[part_of(name)]
+        part |= {used: others[used] for used in SYMBOL.findall(text) if used not in part}
+        part[name] = text
+    return ["\n".join([*common, *part.values()]) for part in parts]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     for name in ("llvm", "libclc", "source", "output"):
@@ -81,7 +106,11 @@ def main() -> None:
     module = name_by_signature(llvm, llvm.run("llvm-link", "-S", "-", imports, text=library))
     if missing := re.findall(r"^declare [^@]*@(?!llvm\.|_Z\d+__gen_)(\w+)", module, flags=re.MULTILINE):
         raise SystemExit(f"The library calls what it does not define: {llvm.signatures(missing)}")
-    llvm.run("opt", f"-passes={PASSES}", "-o", arguments.output, text=module)
+    parts = split_into_parts(llvm.run("opt", "-S", f"-passes={PASSES}", text=module))
+    files = [Path(f"part{number}.bc") for number in range(len(parts))]
+    for file, part in zip(files, parts, strict=True):
+        llvm.run("llvm-as", "-o", file, text=part)
+    llvm.run("llvm-cat", "-b", "-o", arguments.output, *files)
 
 
 if __name__ == "__main__":

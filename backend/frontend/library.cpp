@@ -1,7 +1,7 @@
 #include "backend/frontend/library.hpp"
 
-#include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Demangle/Demangle.h>
+#include <llvm/Support/CRC.h>
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/Local.h>
@@ -119,9 +119,11 @@ llvm::Value* call_for_each_element(llvm::IRBuilder<>& builder, llvm::Function& c
 Library::Library(llvm::Module& program, MathOptions options) : program_(program), options_(options) {
   static const auto bitcode = llvm::MemoryBuffer::getFile(data_file(kLibraryFile), false, false);
   if (!bitcode) fail_to_read(bitcode.getError().message());
-  auto library = llvm::getLazyBitcodeModule(**bitcode, program.getContext(), /*ShouldLazyLoadMetadata=*/true);
-  if (!library) fail_to_read(llvm::toString(library.takeError()));
-  library_ = std::move(*library);
+  auto parts = llvm::getBitcodeModuleList(**bitcode);
+  if (!parts) fail_to_read(llvm::toString(parts.takeError()));
+  if (parts->empty()) fail_to_read("it is empty");
+  parts_ = std::move(*parts);
+  open_parts_.resize(parts_.size());
   if (llvm::Function* initializer = program.getFunction(kSamplerInitializer)) {
     initializer->setDoesNotAccessMemory();
     initializer->setDoesNotThrow();
@@ -130,14 +132,29 @@ Library::Library(llvm::Module& program, MathOptions options) : program_(program)
   }
 }
 
+// The library is many small modules, and the letters that a function's name starts with say which has it.
+llvm::Function* Library::definition(llvm::StringRef name) {
+  llvm::StringRef stem = name;
+  stem.consume_front("__lane_");
+  stem = stem.take_while([](char c) { return llvm::isAlpha(c) || c == '_'; });
+  const size_t index = llvm::crc32(llvm::arrayRefFromStringRef(stem)) % parts_.size();
+  if (open_parts_[index] == nullptr) {
+    auto part = parts_[index].getLazyModule(program_.getContext(), /*ShouldLazyLoadMetadata=*/true,
+                                            /*IsImporting=*/false);
+    if (!part) fail_to_read(llvm::toString(part.takeError()));
+    open_parts_[index] = std::move(*part);
+  }
+  llvm::Function* function = open_parts_[index]->getFunction(name);
+  return function == nullptr || function->isDeclaration() ? nullptr : function;
+}
+
 llvm::Function* Library::find(llvm::StringRef signature) {
-  llvm::Function* original = library_->getFunction(signature);
-  return original == nullptr || original->isDeclaration() ? nullptr : declare(*original);
+  llvm::Function* original = definition(signature);
+  return original == nullptr ? nullptr : declare(*original);
 }
 
 bool Library::define(llvm::Function& declaration) {
-  llvm::Function* original = library_->getFunction(declaration.getName());
-  if (original != nullptr && !original->isDeclaration()) {
+  if (llvm::Function* original = definition(declaration.getName())) {
     if (original->getFunctionType() != declaration.getFunctionType()) return false;
     copy_body(*original, declaration);
     fold_options(declaration);
@@ -158,9 +175,6 @@ bool Library::define(llvm::Function& declaration) {
 }
 
 llvm::Function* Library::declare(llvm::Function& original) {
-  // A function that is private to the library must not meet one of the program's.
-  if (original.hasLocalLinkage() && !original.getName().contains('('))
-    original.setName(original.getName() + "()");
   if (llvm::Function* known = program_.getFunction(original.getName())) return known;
   auto* copy = llvm::Function::Create(original.getFunctionType(), llvm::Function::ExternalLinkage,
                                       original.getName(), program_);
@@ -174,7 +188,7 @@ llvm::Value* Library::materialize(llvm::Value* value) {
   if (auto* function = llvm::dyn_cast<llvm::Function>(value)) return declare(*function);
   auto* original = llvm::dyn_cast<llvm::GlobalVariable>(value);
   if (original == nullptr) return nullptr;
-  llvm::GlobalVariable*& copy = variables_[original];
+  llvm::GlobalVariable*& copy = variables_[original->getName()];
   if (copy == nullptr) {
     // The library's data holds no pointers, so its initialisers belong to no module.
     copy = new llvm::GlobalVariable(program_, original->getValueType(), original->isConstant(),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Transforms/Utils/ValueMapper.h>
 
 #include "backend/frontend/options.hpp"
@@ -24,14 +25,16 @@ class Library : private llvm::ValueMaterializer {
 
  private:
   llvm::Value* materialize(llvm::Value* value) override;
+  llvm::Function* definition(llvm::StringRef name);
   llvm::Function* declare(llvm::Function& original);
   void copy_body(llvm::Function& original, llvm::Function& copy);
   void fold_options(llvm::Function& function) const;
 
   llvm::Module& program_;
   MathOptions options_;
-  std::unique_ptr<llvm::Module> library_;
-  llvm::DenseMap<llvm::Value*, llvm::GlobalVariable*> variables_;
+  std::vector<llvm::BitcodeModule> parts_;
+  std::vector<std::unique_ptr<llvm::Module>> open_parts_;
+  llvm::StringMap<llvm::GlobalVariable*> variables_;
 };
 
 // Calls a function of scalars for each element of `type`. Scalar arguments go to every call.

@@ -9,6 +9,7 @@ from build_library import Llvm
 # What that header has, but the front end does not declare.
 UNDECLARED = re.compile(
     r"_Z\d+atomic_compare_exchange_\w+_explicitPU3AS[13]"  # Programs get the generic form of these.
+    r"|atomic_fetch_(and|or|xor|min)\w*\((long [^,]*, unsigned|unsigned long [^,]*, long)"  # Mixed signs.
     r"|intel_sub_group_block_write\w+\(ocl_image2d_ro|intel_sub_group_block_\w+_ul16"  # Not in the extensions.
 )
 
