@@ -210,6 +210,7 @@ void for_each_format(cl_mem_flags flags, size_t at_least,
   const std::vector<cl_image_format> formats = supported_formats(flags);
   EXPECT_GE(formats.size(), at_least);
   for (const cl_image_format& format : formats) {
+    if (format.image_channel_order == CL_DEPTH) continue;  // Kernels have other types for these.
     SCOPED_TRACE(testing::Message() << std::hex << "order " << format.image_channel_order << ", type "
                                     << format.image_channel_data_type);
     test(make_image(format, {CL_MEM_OBJECT_IMAGE2D, 3, 2}, flags & ~CL_MEM_KERNEL_READ_AND_WRITE),
