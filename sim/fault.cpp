@@ -13,13 +13,13 @@ std::atomic<bool> advisory_rules_hold = false;
 
 Fault::Fault(const Rule& rule, std::string_view detail)
     : rule_(rule),
-      report_(fmt::format("{} rule broken: {}\n  {}\n", rule.advisory ? "advisory" : "hardware", rule.name,
-                          detail)) {
+      report_(std::make_shared<std::string>(fmt::format(
+          "{} rule broken: {}\n  {}\n", rule.advisory ? "advisory" : "hardware", rule.name, detail))) {
   add("source", rule.source);
 }
 
 Fault& Fault::add(std::string_view label, std::string_view text) {
-  report_ += fmt::format("  {}: {}\n", label, text);
+  *report_ += fmt::format("  {}: {}\n", label, text);
   return *this;
 }
 

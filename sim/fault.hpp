@@ -6,6 +6,7 @@
 #pragma once
 
 #include <exception>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -33,11 +34,11 @@ class Fault : public std::exception {
 
   [[nodiscard]] const Rule& rule() const { return rule_; }
   // The report: several lines.
-  [[nodiscard]] const char* what() const noexcept override { return report_.c_str(); }
+  [[nodiscard]] const char* what() const noexcept override { return report_->c_str(); }
 
  private:
   Rule rule_;
-  std::string report_;
+  std::shared_ptr<std::string> report_;  // Shared, so that copying the exception cannot throw.
 };
 
 // Whether advisory rules hold in this process. They do not until this is called.

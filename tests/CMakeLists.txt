@@ -28,6 +28,7 @@ function(utests name filter)
   end_to_end_test(utests_${name} ${ARGN} COMMAND ${simulated} --forms ${CMAKE_CURRENT_BINARY_DIR}/${name}.forms
                   $<TARGET_FILE:utest_run> --gtest_filter=${filter})
   set_tests_properties(utests_${name} PROPERTIES FIXTURES_SETUP forms)
+  set_property(DIRECTORY APPEND PROPERTY form_logs ${CMAKE_CURRENT_BINARY_DIR}/${name}.forms)
 endfunction()
 
 utests(compiler compiler.*:language.*)
@@ -43,3 +44,15 @@ end_to_end_test(benchmarks COMMAND ${simulated} $<TARGET_FILE:benchmark_run> --o
 end_to_end_test(pyopencl COMMAND ${simulated} ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_pyopencl.py)
 end_to_end_test(kernels COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_kernels.py)
 end_to_end_test(commands COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_commands.py)
+
+# Keep this after every utests().
+get_property(form_logs DIRECTORY PROPERTY form_logs)
+add_test(NAME witnessed_forms COMMAND /usr/bin/python3 ${PROJECT_SOURCE_DIR}/scripts/check_forms.py ${form_logs})
+set_tests_properties(witnessed_forms PROPERTIES FIXTURES_REQUIRED forms)
+
+# A sample of the long suites under the two witnesses.
+set(sample "^program@execute@(for-loop|switch-case|local-memory|calls|atomic_add-local|bswap|get-global-id)$")
+set(conformance /usr/bin/python3 ${PROJECT_SOURCE_DIR}/scripts/conformance.py --build ${PROJECT_BINARY_DIR} --jobs 1)
+add_test(NAME conformance_intel COMMAND ${conformance} intel
+  --match "${sample}|^utest@(compiler_workgroup_broadcast|compiler_half_dot|builtin_sub_group_id|builtin_image2d)$")
+add_test(NAME conformance_rusticl COMMAND ${conformance} rusticl --match ${sample})

@@ -110,3 +110,16 @@ def test_statistics_come_in_order(tmp_path):
 def test_an_endless_kernel_is_a_hang_to_intels_driver():
     result = sim("--watchdog=0.2", sys.executable, "-c", LAUNCH, "while (*p != 12345);", env=INTEL)
     assert "GPU HANG" in result.stderr and result.returncode not in (0, 86)
+
+
+def test_a_form_without_a_witness_is_refused(tmp_path):
+    log = tmp_path / "forms"
+    check = [sys.executable, Path(__file__).parents[2] / "scripts/check_forms.py", log]
+    sim("--forms", log, sys.executable, "-c", LAUNCH, "p[get_global_id(0)] = 1;", env=INTEL)
+    assert {"GPGPU_WALKER", "PIPE_CONTROL cs_stall=1", "message end of thread"} <= set(
+        log.read_text().splitlines()
+    )
+    assert subprocess.run(check, check=False).returncode == 0
+    log.write_text(log.read_text() + "GPGPU_WALKER simd=3\n")
+    result = subprocess.run(check, capture_output=True, text=True, check=False)
+    assert result.returncode == 1 and "GPGPU_WALKER simd=3" in result.stdout
