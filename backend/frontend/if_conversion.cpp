@@ -51,7 +51,8 @@ struct Arm {
     if (block == nullptr) return true;
     if (block->getSinglePredecessor() == nullptr || block->hasAddressTaken()) return false;
     for (const llvm::Instruction& instruction : llvm::drop_end(*block)) {
-      if ((cost += cost_of(instruction)) > kMaxCost) return false;
+      cost += cost_of(instruction);
+      if (cost > kMaxCost) return false;
     }
     return true;
   }

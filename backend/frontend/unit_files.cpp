@@ -10,7 +10,7 @@ UnitFiles::UnitFiles(Unit& unit, std::vector<std::string>& missing_files)
     : ProxyFileSystem(llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>()),
       unit_(unit),
       missing_files_(missing_files) {
-  getUnderlyingFS().setCurrentWorkingDirectory("/<program>");
+  std::ignore = getUnderlyingFS().setCurrentWorkingDirectory("/<program>");  // In memory, this cannot fail.
   add(kSourceName, unit.source);
   for (const SourceFile& header : unit.headers) add(header.path, header.text);
   if (!unit.sealed) unit.files.clear();
