@@ -25,7 +25,7 @@ struct Forks {
 
   void lock_all() {
     mutex.lock();
-    for (auto other = held.rbegin(); other != held.rend(); ++other) (*other)->lock();
+    for (std::mutex* other : held) other->lock();
   }
 
   void unlock_all() {
@@ -49,7 +49,7 @@ uint32_t fork_count() { return Forks::instance().count; }
 void hold_during_forks(std::mutex& mutex) {
   Forks& forks = Forks::instance();
   const std::lock_guard lock(forks.mutex);
-  forks.held.push_back(&mutex);
+  forks.held.insert(forks.held.begin(), &mutex);
 }
 
 }  // namespace cruller::drm

@@ -48,6 +48,7 @@ struct Range {
 };
 
 // Small enough launches live without the heap.
+// NOLINTNEXTLINE(bugprone-exception-escape): moving a small_vector of the same type cannot overflow it.
 struct Launch {
   std::shared_ptr<const Program> program;
   const LoadedKernel* kernel = nullptr;

@@ -50,11 +50,21 @@ def compilers():
 @pytest.fixture
 def run(tmp_path):
     def run_script(script, *flags, connect=True, **variables):
-        environment = {"OCL_ICD_VENDORS": BUILD / "cruller.icd", "XDG_CACHE_HOME": tmp_path, "OPENBLAS_NUM_THREADS": "1"}
+        environment = {
+            "OCL_ICD_VENDORS": BUILD / "cruller.icd",
+            "XDG_CACHE_HOME": tmp_path,
+            "OPENBLAS_NUM_THREADS": "1",
+        }
         text = PRELUDE + ("connect()\n" if connect else "") + dedent(script)
         command = [BUILD / "bin/cruller-sim", *(flags or ["--strict"]), "--", sys.executable, "-c", text]
         result = subprocess.run(
-            command, capture_output=True, text=True, timeout=120, cwd=tmp_path, env=os.environ | environment | variables
+            command,
+            capture_output=True,
+            check=False,
+            text=True,
+            timeout=120,
+            cwd=tmp_path,
+            env=os.environ | environment | variables,
         )
         assert result.returncode == 0, result.stdout + result.stderr
         return result
