@@ -145,7 +145,12 @@ uint64_t Kernel::local_bytes() const {
 gpu::GroupSize Kernel::default_group_size(const gpu::Size3& global) const {
   if (signature().required_group_size[0] != 0) return signature().required_group_size;
   const Device& device = context->device;
-  return gpu::choose_group_size(compiled(), global, device.eus * device.hardware().threads_per_eu);
+  const std::lock_guard lock(chosen_mutex_);
+  if (chosen_for_ != global) {
+    chosen_ = gpu::choose_group_size(compiled(), global, device.eus * device.hardware().threads_per_eu);
+    chosen_for_ = global;
+  }
+  return chosen_;
 }
 
 gpu::Launch Kernel::make_launch() const {

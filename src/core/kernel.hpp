@@ -54,6 +54,11 @@ class Kernel : public Object<Kernel, _cl_kernel, CL_INVALID_KERNEL> {
   const std::shared_ptr<const gpu::Program> executable_;
   const gpu::LoadedKernel& loaded_;
   Settings settings_;
+
+  // Choosing a group size can cost more than the rest of a launch, and the range rarely changes.
+  mutable std::mutex chosen_mutex_;
+  mutable gpu::Size3 chosen_for_{};
+  mutable gpu::GroupSize chosen_{};
 };
 
 }  // namespace cruller::core
