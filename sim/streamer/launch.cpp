@@ -14,6 +14,7 @@ constexpr Rule kPayloadSize{"payload-size", "Ivy Bridge PRM volume 2 part 2, INT
 constexpr Rule kSlmSize{"slm-size", "Mesa, intel_compute_slm.c"};
 constexpr Rule kSlmNotReserved{"slm-not-reserved", "Mesa, intel_l3_config.c"};
 constexpr Rule kScratchSpace{"scratch-space", "Mesa, intel_device_info.c: init_max_scratch_ids"};
+constexpr Rule kSparseScratch{"sparse-scratch-ids", "Mesa, intel_device_info.c: init_max_scratch_ids", true};
 constexpr Rule kSystemRoutine{"preemption-state",
                               "compute-runtime, preemption.inl: programStateSip, programCsrBaseAddress"};
 constexpr Rule kNoPreemption{"no-preemption",
@@ -36,14 +37,19 @@ uint32_t scratch_bytes_per_thread(const gen::Device& device, const ContextState&
   const uint64_t start = gen::address48(context.general.base + vfe.scratch_offset);
   if (!context.general.programmed || !memory.holds(start, 1)) return 0;
   const uint32_t bytes = gen::decode_scratch_size(device, vfe.scratch_size);
-  const uint32_t last_slice = (device.slices - 1) * device.scratch_subslices_per_slice;
-  const uint64_t needed =
-      uint64_t{bytes} * (last_slice + device.subslices_per_slice) * device.scratch_ids_per_subslice;
-  if (memory.holds(start, needed)) return bytes;
+  const uint64_t needed = uint64_t{bytes} * device.threads();
+  if (memory.holds(start, needed)) {
+    const uint32_t subslice_ids =
+        (device.slices - 1) * device.scratch_subslices_per_slice + device.subslices_per_slice;
+    kSparseScratch.require(
+        memory.holds(start, uint64_t{bytes} * subslice_ids * device.scratch_ids_per_subslice),
+        "scratch space has no room for the thread ids that absent subslices keep");
+    return bytes;
+  }
   if (vfe.scratch_offset == 0 && vfe.scratch_size == 0) return 0;
   throw Fault(
       kScratchSpace,
-      fmt::format("scratch space needs {} bytes to hold every thread id, and its object is smaller", needed))
+      fmt::format("scratch space needs {} bytes to hold every thread, and its object is smaller", needed))
       .add("address", fmt::format("{:#x}", start));
 }
 

@@ -13,7 +13,10 @@ struct Bench {
   static constexpr uint32_t kBytes = 0x100000;
   static constexpr gen::Generation kGeneration = gen::Generation::Gen9;
 
-  explicit Bench(bool strict = true) { enforce_advisory_rules(strict); }
+  explicit Bench(bool strict = true, std::string_view name = "skl")
+      : gpu(Settings{.pci_id = gen::find_device(name)->pci_id}) {
+    enforce_advisory_rules(strict);
+  }
 
   template <class Word = uint32_t>
   Word& at(uint32_t offset) {
@@ -27,7 +30,7 @@ struct Bench {
 
   std::vector<uint8_t> bytes = std::vector<uint8_t>(kBytes);
   AddressSpace memory{{{kBase, kBytes, bytes.data(), true}}};
-  Gpu gpu{Settings{.pci_id = gen::find_device("skl")->pci_id}};
+  Gpu gpu;
 };
 
 // The report of the rule that `action` breaks, or nothing.

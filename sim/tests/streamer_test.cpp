@@ -210,6 +210,14 @@ TEST(Rules, AdvisoryOnesHoldOnlyWhenStrict) {
   }
 }
 
+TEST(Rules, ScratchIdsAreSparseOnTwoSlices) {
+  for (const bool strict : {true, false}) {
+    Batch batch(strict, "skl-gt3");
+    batch.vfe.scratch_offset = Bench::kBytes - batch.gpu.device.threads() * 1024;
+    EXPECT_EQ(testing::Value(report_of([&] { batch.run(); }), reports("sparse-scratch-ids")), strict);
+  }
+}
+
 TEST(Rules, AnUnknownCommandIsNamedWithItsAddress) {
   Batch batch;
   batch.before_select = {0, mi_header(0x2f), 0};
