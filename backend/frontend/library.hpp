@@ -17,6 +17,8 @@ class Library : private llvm::ValueMaterializer {
   Library(llvm::Module& program, MathOptions options);
   virtual ~Library() = default;
 
+  MathOptions options() const { return options_; }
+
   // Declares, in the program, the function with a signature like "fmod(float, float)". Null if there is none.
   llvm::Function* find(llvm::StringRef signature);
 

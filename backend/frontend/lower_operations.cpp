@@ -138,10 +138,9 @@ class LibraryCalls {
   Value* divide_floats() {
     llvm::Type* type = instruction_.getType();
     if (!type->getScalarType()->isFloatTy()) return call("__divide", {operand(0), operand(1)});
-    // Where Clang allows division its 2.5 ulp, the two roundings of a product with the inverse fit in them.
+    // The two roundings of a product with the inverse fit in the 2.5 ulp that division is allowed.
     auto* divisor = llvm::dyn_cast<llvm::Constant>(operand(1));
-    if (divisor != nullptr && divisor->isNormalFP() &&
-        instruction_.hasMetadata(llvm::LLVMContext::MD_fpmath)) {
+    if (divisor != nullptr && divisor->isNormalFP() && !library_.options().exact_divide_sqrt) {
       auto* inverse =
           llvm::cast<llvm::Constant>(builder_.CreateFDiv(llvm::ConstantFP::get(type, 1), divisor));
       if (inverse->isNormalFP()) return builder_.CreateFMul(operand(0), inverse);

@@ -131,6 +131,12 @@ TEST(Frontend, ShortBranchesBecomeSelects) {
               HasSubstr("branch"));
 }
 
+TEST(Frontend, AConstantDivisorIsInvertedUnlessDivisionMustBeExact) {
+  const std::string source = "kernel void k(global float* d, float x) { *d = x > 0 ? x / 10 : 1; }";
+  EXPECT_THAT(ir_of(source), HasSubstr("0x3dcccccd:f32"));
+  EXPECT_THAT(ir_of(source, "-cl-fp32-correctly-rounded-divide-sqrt"), Not(HasSubstr("0x3dcccccd:f32")));
+}
+
 TEST(Frontend, SignaturesDescribeTheSource) {
   const frontend::Program program = program_of(R"(
     __attribute__((reqd_work_group_size(2, 3, 4), vec_type_hint(uint4), intel_reqd_sub_group_size(8)))
