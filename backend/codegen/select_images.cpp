@@ -73,7 +73,7 @@ void Selector::image_block(const ir::Instruction& instruction) {
     const size_t height = std::min(rows.size() - top, rows_per_message);
     for (unsigned column = 0; column < columns; ++column) {
       const Reg request = scalar.unmasked(8).copy(Reg::immediate(Type::D, 0)).from_lane(0, 0);
-scalar.emit(gen::Opcode::Add, request, 
+      scalar.emit(gen::Opcode::Add, request,
                   {view(instruction.operands[0]).from_lane(0, 0), uw(column * width)});
       scalar.emit(gen::Opcode::Add, request.as(Type::D, 1),
                   {view(instruction.operands[1]).from_lane(0, 0), uw(top)});

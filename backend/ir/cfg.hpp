@@ -20,7 +20,6 @@ class Dominators {
   bool dominates(BlockId a, BlockId b) const {
     return nodes_[b].first >= nodes_[a].first && nodes_[b].first < nodes_[a].first + nodes_[a].size;
   }
-  
 
  private:
   struct Node {
