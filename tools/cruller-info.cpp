@@ -48,6 +48,7 @@ int report() {
   if (!found.node) {
     fmt::print("Cruller has no device.\n");
     for (const std::string& obstacle : found.obstacles) fmt::print("{}\n", obstacle);
+    fmt::print("Without a GPU, programs can run on the virtual one, under cruller-sim.\n");
     return 1;
   }
   describe(*found.node);

@@ -35,6 +35,12 @@ uint32_t count_instructions(std::span<const uint8_t> code) {
   return count;
 }
 
+bool shuffles(const ir::Function& function) {
+  return std::ranges::any_of(function.blocks, [](const ir::Block& block) {
+    return std::ranges::count(block.instructions, ir::Op::Shuffle, &ir::Instruction::op) != 0;
+  });
+}
+
 class Pipeline {
  public:
   Pipeline(const gen::Device& device, const Options& options, std::string& dump)
@@ -105,6 +111,8 @@ std::vector<unsigned> Pipeline::choose_widths(const ir::Function& function) cons
   if (options_.simd_width != 0) return {options_.simd_width};
 
   const auto [x, y, z] = function.signature.required_group_size;
+  // Kernels that shuffle within groups 8 or 16 wide tend to take a sub-group for a row.
+  if ((x == 8 || x == 16) && shuffles(function)) return {x};
   const unsigned group_size = x == 0 ? UINT32_MAX : x * y * z;
   const auto suits = [&](unsigned width, unsigned registers) {
     // Half of the lanes or more would idle in a group that small, or private memory would not fit.

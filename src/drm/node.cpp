@@ -156,7 +156,7 @@ Discovery discover() {
   if (found.obstacles.empty()) {
     found.obstacles.emplace_back(
         "There is no Intel GPU in /dev/dri. If the machine has one, enable it in the firmware, load i915 and "
-        "pass /dev/dri into any container. If not, run the program under cruller-sim, the virtual GPU.");
+        "pass /dev/dri into any container.");
   }
   return found;
 }

@@ -48,6 +48,20 @@ TEST(Width, FollowsPressureAndSpillsOnlyAtTheNarrowest) {
   EXPECT_EQ(spilling.statistics.fills, spilling.statistics.spills);
 }
 
+TEST(Width, IsARowOfTheGroupInAKernelThatShuffles) {
+  const auto width = [](const std::string& operation, uint32_t row) {
+    ir::Function function = ir::parse("kernel k\nb0:\n%0:i32 = local_id\n%1:i32 = " + operation +
+                                      " %0, 3:i32\nstore %0, %1 space=local align=4\nreturn");
+    function.signature.required_group_size = {row, 4, 1};
+    std::string dump;
+    return generate(function, *gen::find_device("skl"), {}, dump).simd_width;
+  };
+  EXPECT_EQ(width("shuffle", 8), 8U);
+  EXPECT_EQ(width("shuffle", 16), 16U);
+  EXPECT_EQ(width("shuffle", 64), 32U);
+  EXPECT_EQ(width("add", 8), 32U);
+}
+
 TEST(Spills, SucceedAtAnyPressure) {
   EXPECT_GE(compile(holding(900), {.simd_width = 32}).scratch_bytes, (900U - 32) * 128);
   EXPECT_GT(compile(holding(10), {.force_spills = true}).statistics.spills, 0U);
