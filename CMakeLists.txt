@@ -32,9 +32,7 @@ include(CTest)
 include(cmake/Testing.cmake)
 
 foreach(folder include gen backend src sim tools utests benchmark tests)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
 
 install(FILES LICENSE README.md TYPE DOC)

@@ -111,15 +111,16 @@ std::vector<unsigned> Pipeline::choose_widths(const ir::Function& function) cons
   if (options_.simd_width != 0) return {options_.simd_width};
 
   const auto [x, y, z] = function.signature.required_group_size;
-  // Kernels that shuffle within groups 8 or 16 wide tend to take a sub-group for a row.
-  if ((x == 8 || x == 16) && shuffles(function)) return {x};
+  // Kernels that shuffle tend to expect 8 or 16 lanes, and to take a sub-group for a row of the group.
+  const bool counts_on_lanes = shuffles(function);
+  if (counts_on_lanes && (x == 8 || x == 16)) return {x};
   const unsigned group_size = x == 0 ? UINT32_MAX : x * y * z;
   const auto suits = [&](unsigned width, unsigned registers) {
     // Half of the lanes or more would idle in a group that small, or private memory would not fit.
     return group_size > width / 2 && uint64_t{function.private_bytes} * width <= device_.max_scratch_bytes &&
            passes::Pressure(function, width).peak_registers() <= registers;
   };
-  if (suits(32, kSimd32Registers)) return {32, 16, 8};
+  if (!counts_on_lanes && suits(32, kSimd32Registers)) return {32, 16, 8};
   if (suits(16, kSimd16Registers)) return {16, 8};
   return {8};
 }

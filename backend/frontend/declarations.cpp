@@ -15,7 +15,7 @@ using Overloads = llvm::SmallVector<clang::NamedDecl*, 0>;
 // What OpenCL C 2.0 added and we offer in every version.
 bool is_backported(llvm::StringRef name) {
   return name.starts_with("work_group_") || name.contains("sub_group") || name.ends_with("_linear_id") ||
-         name == "get_enqueued_local_size";
+         name == "get_enqueued_local_size" || name == "ctz";
 }
 
 // The functions of cl_intel_subgroups and its companions, which Clang's table lacks.

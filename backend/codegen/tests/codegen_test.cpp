@@ -58,7 +58,7 @@ TEST(Width, IsARowOfTheGroupInAKernelThatShuffles) {
   };
   EXPECT_EQ(width("shuffle", 8), 8U);
   EXPECT_EQ(width("shuffle", 16), 16U);
-  EXPECT_EQ(width("shuffle", 64), 32U);
+  EXPECT_EQ(width("shuffle", 64), 16U);
   EXPECT_EQ(width("add", 8), 32U);
 }
 

@@ -194,6 +194,10 @@ TEST(Frontend, CollectivesNeedNoOption) {
               AllOf(HasSubstr("reduce.add"), HasSubstr("shuffle")));
 }
 
+TEST(Frontend, CtzNeedsNoOption) {
+  EXPECT_THAT(ir_of("kernel void k(global int* d) { *d = ctz(*d); }"), HasSubstr("= ctz"));
+}
+
 TEST(Frontend, AProgramsOwnFunctionHidesABuiltin) {
   for (const char* name :
        {"work_group_reduce_add", "sub_group_broadcast", "get_sub_group_id", "get_local_linear_id", "clamp"}) {
