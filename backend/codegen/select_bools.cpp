@@ -19,8 +19,6 @@ gen::Condition machine_condition(ir::Condition condition) {
   return kConditions[static_cast<size_t>(condition)];
 }
 
-bool is_comparison(Op op) { return op == Op::ICmp || op == Op::FCmp; }
-
 }  // namespace
 
 void Selector::survey_bools() {

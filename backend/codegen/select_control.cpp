@@ -71,7 +71,7 @@ void Selector::end_block(const ir::Instruction& terminator) {
   const auto& successors = function_.blocks[block_].successors;
   for (const BlockId successor : successors) {
     const ir::Block& target = function_.blocks[successor];
-    const size_t edge = std::ranges::find(target.predecessors, block_) - target.predecessors.begin();
+    const size_t edge = ir::edge_index(target, block_);
     for (const ir::Instruction& phi : ir::phis(target)) {
       const MachineBuilder builder = builder_for(phi.result());
       const Reg carrier = phi_carrier(phi.result());

@@ -4,6 +4,10 @@
 
 namespace cruller::ir {
 
+size_t edge_index(const Block& block, BlockId predecessor) {
+  return std::ranges::find(block.predecessors, predecessor) - block.predecessors.begin();
+}
+
 std::vector<BlockId> reverse_postorder(const Function& function) {
   std::vector<BlockId> order;
   std::vector<bool> seen(function.blocks.size());

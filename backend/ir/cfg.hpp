@@ -9,6 +9,9 @@ namespace cruller::ir {
 
 inline constexpr BlockId kNoBlock = ~BlockId{0};
 
+// Which operand of a block's phis comes from `predecessor`.
+size_t edge_index(const Block& block, BlockId predecessor);
+
 // The blocks that can be reached, each before its successors except along the back edges of loops.
 std::vector<BlockId> reverse_postorder(const Function& function);
 

@@ -157,6 +157,7 @@ constexpr bool has(Op op, unsigned properties) { return (info(op).properties & p
 // Whether the result depends on the operands alone, so that the instruction may move, merge or repeat.
 constexpr bool is_pure(Op op) { return !has(op, kReads | kWrites | kPinned | kTerminator); }
 
+constexpr bool is_comparison(Op op) { return op == Op::ICmp || op == Op::FCmp; }
 constexpr bool has_address(Op op) { return op == Op::Load || op == Op::Store || op == Op::Atomic; }
 constexpr bool has_image(Op op) { return op >= Op::Sample && op <= Op::ImageBlockStore; }
 

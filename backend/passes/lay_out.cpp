@@ -14,10 +14,6 @@ namespace {
 
 using namespace ir;
 
-size_t edge_index(const Block& block, BlockId predecessor) {
-  return std::ranges::find(block.predecessors, predecessor) - block.predecessors.begin();
-}
-
 void remove_predecessor(Block& block, BlockId predecessor) {
   const size_t index = edge_index(block, predecessor);
   block.predecessors.erase(block.predecessors.begin() + index);

@@ -80,9 +80,8 @@ class Simplifier {
     for (auto entry = first; entry != last; ++entry) {
       const auto& [block, other] = entry->second;
       // A flag is cheaper to compute again than to keep across blocks.
-      const bool reaches = other.op == Op::ICmp || other.op == Op::FCmp
-                               ? block == rewriter_->block()
-                               : dominators_.dominates(block, rewriter_->block());
+      const bool reaches = is_comparison(other.op) ? block == rewriter_->block()
+                                                   : dominators_.dominates(block, rewriter_->block());
       if (reaches && computes_the_same(instruction, other)) return other.result();
     }
     known_.emplace(hash, std::pair(rewriter_->block(), instruction));
@@ -105,7 +104,7 @@ class Simplifier {
   }
 
   static void put_constant_last(Instruction& instruction) {
-    const bool is_compare = instruction.op == Op::ICmp || instruction.op == Op::FCmp;
+    const bool is_compare = is_comparison(instruction.op);
     if (!is_compare && !has(instruction.op, kCommutative)) return;
     Value& a = instruction.operands[0];
     Value& b = instruction.operands[1];
