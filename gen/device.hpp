@@ -65,6 +65,7 @@ struct Traits {
   uint32_t scratch_subslices_per_slice = 0;
 
   // Dispatch.
+  uint8_t max_simd_width = 0;  // The lanes of a thread's execution mask.
   bool has_cross_thread_payload = false;
   bool has_indirect_payload = false;    // The walker can carry the payload. Without, it is loaded as CURBE.
   bool has_command_parser = false;      // i915 reads each batch and refuses registers off its list.

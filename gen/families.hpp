@@ -31,6 +31,7 @@ inline constexpr Traits kIvyBridge{
     .max_scratch_bytes = 12 << 10,
     .scratch_ids_per_subslice = 64,
     .scratch_subslices_per_slice = 2,
+    .max_simd_width = 16,
     .has_command_parser = true,
     .threads_per_eu = 8,
     .timestamp_hz = 12'500'000,
@@ -82,6 +83,7 @@ inline constexpr Traits kBroadwell = derive(kHaswell, "Broadwell", [](Traits& t)
   t.min_scratch_bytes = 1 << 10;
   t.scratch_ids_per_subslice = 56;
   t.scratch_subslices_per_slice = 3;
+  t.max_simd_width = 32;
   t.has_indirect_payload = true;
   t.has_command_parser = false;
 });

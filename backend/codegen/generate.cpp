@@ -132,8 +132,7 @@ std::optional<Kernel> Pipeline::compile(ir::Function function, unsigned width, S
 #undef RUN
 
 std::vector<unsigned> Pipeline::choose_widths(const ir::Function& function) const {
-  // Gen7's execution mask has 16 lanes.
-  const unsigned widest = device_.generation < gen::Generation::Gen8 ? 16 : 32;
+  const unsigned widest = device_.max_simd_width;
   const unsigned required = function.signature.required_sub_group_size;
   if (required > widest)
     throw CompileError(fmt::format("a sub-group has at most {} work-items on this GPU", widest));

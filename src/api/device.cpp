@@ -294,10 +294,9 @@ void describe(Device& device, cl_device_info name, const Answer& answer) {
     case CL_DEVICE_MAX_CLOCK_FREQUENCY: return answer.as<cl_uint>(device.node->max_megahertz());
     case CL_DEVICE_MAX_WORK_ITEM_SIZES:
       return answer.list(std::array<size_t, 3>{gpu::kMaxGroupSize, gpu::kMaxGroupSize, gpu::kMaxGroupSize});
-    case CL_DEVICE_SUB_GROUP_SIZES_INTEL:  // Gen7's execution mask has 16 lanes.
-      return answer.list(
-          std::vector<size_t>(std::begin(kSubGroupSizes),
-                              std::end(kSubGroupSizes) - (hardware.generation < gen::Generation::Gen8)));
+    case CL_DEVICE_SUB_GROUP_SIZES_INTEL:
+      return answer.list(std::vector<size_t>(
+          std::begin(kSubGroupSizes), std::ranges::upper_bound(kSubGroupSizes, hardware.max_simd_width)));
     case CL_DEVICE_PROFILING_TIMER_RESOLUTION: return answer.as<size_t>(1'000'000'000 / device.timestamp_hz);
     case CL_DEVICE_GLOBAL_MEM_SIZE: return answer.as<cl_ulong>(device.memory_bytes);
     case CL_DEVICE_MAX_MEM_ALLOC_SIZE:
