@@ -35,8 +35,9 @@ static double cpu_seconds_for(long launches, cl_command_queue queue, cl_kernel k
 }
 
 int main(int count, char** arguments) {
-  const long launches = count == 2 ? strtol(arguments[1], NULL, 10) : 0;
-  if (count > 1 && launches <= 0) {
+  char* rest = NULL;
+  const long launches = count == 2 ? strtol(arguments[1], &rest, 10) : 0;
+  if (count > 1 && (launches <= 0 || *rest)) {
     fputs("usage: host_cost [LAUNCHES]\n", stderr);
     return 2;
   }

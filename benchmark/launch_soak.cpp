@@ -9,6 +9,7 @@
 #include <fstream>
 
 #include "utests/harness/opencl.hpp"
+#include "utests/harness/startup.hpp"
 
 namespace {
 
@@ -39,11 +40,7 @@ Usage usage() {
 }
 
 int soak(long launches) {
-  cl_platform_id platform = nullptr;
-  cl_device_id id = nullptr;
-  check(clGetPlatformIDs(1, &platform, nullptr));
-  check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &id, nullptr));
-  const Device tested(id);
+  const Device tested(first_device(CL_DEVICE_TYPE_ALL));
   const Kernel kernel("benchmark/launch.cl", "add");
   const Buffer total(std::vector<cl_uint>{0});
   kernel.set({total});
@@ -92,8 +89,10 @@ int soak(long launches) {
 }
 
 int main(int count, char** arguments) try {
-  const long launches = count == 2 ? std::strtol(arguments[1], nullptr, 10) : 1'000'000;
-  if (count > 2 || launches < kStages) throw Error("usage: launch_soak [LAUNCHES], with at least 10");
+  char* rest = nullptr;
+  const long launches = std::strtol(count > 1 ? arguments[1] : "1000000", &rest, 10);
+  if (count > 2 || *rest || launches < kStages)
+    throw Error("usage: launch_soak [LAUNCHES], with at least 10");
   return soak(launches);
 } catch (const std::exception& error) {
   std::fprintf(stderr, "launch_soak: %s\n", error.what());

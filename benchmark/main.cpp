@@ -6,9 +6,12 @@
 #include <chrono>
 #include <cstdio>
 #include <map>
+#include <optional>
 
 #include "benchmark/harness.hpp"
+#include "utests/harness/command_line.hpp"
 #include "utests/harness/startup.hpp"
+#include "utests/harness/tally.hpp"
 
 namespace cruller::harness {
 namespace {
@@ -31,7 +34,7 @@ struct Session {
   std::map<std::string, std::function<void()>> bodies;
   bool host_clock = false;
   bool once = false;
-  Measurement last{};
+  std::optional<Measurement> last;
   Tally tally;
 };
 
@@ -56,16 +59,19 @@ void repeat(const Work& work, bool by_host, const std::function<double()>& timed
     if (stable && now() - start > kSoonestStopSeconds) break;
   }
   std::ranges::sort(times);
-  session().last = {work, times[times.size() / 2], times.size(), by_host};
-  if (!(session().last.seconds > 0)) throw Error("The device's timestamps do not advance");
+  const double median = times[times.size() / 2];
+  if (!(median > 0)) throw Error("The device's timestamps do not advance");
+  session().last = Measurement{work, median, times.size(), by_host};
 }
 
 void run_case(benchmark::State& state, const std::string& name) {
   fmt::print("{}()", name);
   std::fflush(stdout);
   try {
+    session().last.reset();
     session().bodies.at(name)();
-    const Measurement& result = session().last;
+    if (!session().last) throw Error("It measures nothing");
+    const Measurement& result = *session().last;
     const double rate = result.work.amount / result.seconds;
     while (state.KeepRunning()) state.SetIterationTime(result.seconds);
     state.counters["rate"] = rate;
@@ -128,7 +134,8 @@ int run(int argc, char** argv) {
   SilentReporter reporter;
   const size_t matched = benchmark::RunSpecifiedBenchmarks(&reporter);
   if (line.worker) return session().tally.failed ? EXIT_FAILURE : EXIT_SUCCESS;
-  if (matched == 0) throw Error("No case matches");
+  // With --benchmark_list_tests, cases match and none runs.
+  if (matched != 0 && session().tally.total() == 0) return EXIT_SUCCESS;
   return session().tally.finish();
 }
 
@@ -155,8 +162,10 @@ void measure_on_host(const Work& work, const std::function<void()>& step) {
 }
 
 bool add_benchmark(const std::string& name, std::function<void()> body) {
+  if (!session().bodies.emplace(name, std::move(body)).second)
+    throw Error("Two benchmarks are named " + name);
   session().names.push_back(name);
-  return session().bodies.emplace(name, std::move(body)).second;
+  return true;
 }
 
 void wrong_element(size_t index, double actual, double expected) {

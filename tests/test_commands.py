@@ -1,4 +1,4 @@
-"""The command lines of the programs, the examples, and the installed tree."""
+"""The command lines of the programs, and the examples."""
 
 import json
 import re
@@ -67,6 +67,14 @@ def test_lists():
 )
 def test_bad_words_are_explained(program, words, hint):
     assert hint in run(program, *words, status=2).stderr
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+@pytest.mark.parametrize(
+    "program, flag", [(UTEST_RUN, "--gtest_filter"), (BENCHMARK_RUN, "--benchmark_filter")]
+)
+def test_a_filter_that_matches_nothing_fails(program, flag, jobs):
+    assert "No case matches" in run(*SIMULATED, program, f"{flag}=nothing", "-j", jobs, status=2).stderr
 
 
 def test_another_platform_may_skip():

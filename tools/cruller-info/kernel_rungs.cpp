@@ -7,6 +7,7 @@
 
 #include "tools/cruller-info/self_test.hpp"
 #include "utests/harness/opencl.hpp"
+#include "utests/harness/startup.hpp"
 
 namespace cruller::self_test {
 namespace {
@@ -39,11 +40,7 @@ void expect(const std::vector<uint32_t>& actual, const Expected& expected) {
 
 Rung rung(const char* name, std::function<void()> body) {
   return {name, [body = std::move(body)] {
-            cl_platform_id platform = nullptr;
-            cl_device_id id = nullptr;
-            check(clGetPlatformIDs(1, &platform, nullptr));
-            check(clGetDeviceIDs(platform, CL_DEVICE_TYPE_GPU, 1, &id, nullptr));
-            const Device device(id);
+            const Device device(first_device());
             body();
           }};
 }

@@ -1,10 +1,8 @@
 // Build options and source text as applications really pass them.
-#include <unistd.h>
-
 #include <cmath>
-#include <filesystem>
 #include <fstream>
 
+#include "utests/harness/temporary_folder.hpp"
 #include "utests/harness/utest.hpp"
 
 namespace cruller::harness {
@@ -18,24 +16,14 @@ cl_int evaluate(const std::string& prelude, const std::string& expression, const
   return output.read()[0];
 }
 
-struct TemporaryFolder {
-  TemporaryFolder() { std::filesystem::create_directory(path); }
-  ~TemporaryFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path, ignored);
-  }
-
-  std::filesystem::path path = testing::TempDir() + "utest headers " + std::to_string(getpid());
-};
-
 }  // namespace
 
 UTEST(compiler_option_defines) { EXPECT_EQ(evaluate("", "A + B + C", " -D A=100  -DB=20 -DC "), 121); }
 
 UTEST(compiler_option_quoted_include_path) {
-  const TemporaryFolder folder;
-  std::ofstream(folder.path / "answer.h") << "#define ANSWER 42\n";
-  EXPECT_EQ(evaluate("#include \"answer.h\"\n", "ANSWER", "-I \"" + folder.path.string() + "\""), 42);
+  const TemporaryFolder folder("utest headers");
+  std::ofstream(folder.path() + "/answer.h") << "#define ANSWER 42\n";
+  EXPECT_EQ(evaluate("#include \"answer.h\"\n", "ANSWER", "-I \"" + folder.path() + "\""), 42);
 }
 
 UTEST(compiler_option_language_version) {

@@ -21,11 +21,7 @@ struct Lack {
 
 constexpr Lack kLacks[] = {
     {"cl_khr_fp64", kGen7 | kGen11},
-    {"__opencl_c_fp64", kGen7 | kGen11},
-    {"cl_khr_int64_base_atomics", kGen7},
     {"cl_khr_int64_extended_atomics", kGen7},
-    {"64-bit addresses", kGen7},
-    {"float denormals", kGen7},
     {"correctly rounded division", kGen7},
     {"__opencl_c_read_write_images", kGen7 | kGen8},
     {"SVM", kSmallAddressSpace},

@@ -6,7 +6,9 @@
 #include <filesystem>
 #include <set>
 
+#include "utests/harness/command_line.hpp"
 #include "utests/harness/startup.hpp"
+#include "utests/harness/tally.hpp"
 #include "utests/harness/utest.hpp"
 
 namespace cruller::harness {
@@ -114,7 +116,6 @@ int run(int argc, char** argv) {
     if (RUN_ALL_TESTS() != 0 && tally.failed == 0) throw Error("GoogleTest failed outside any test");
     if (line.worker) return tally.failed ? EXIT_FAILURE : EXIT_SUCCESS;
   }
-  if (tally.passed + tally.failed + tally.skipped == 0) throw Error("No case matches");
   return tally.finish();
 }
 

@@ -3,34 +3,19 @@
 #include <fmt/core.h>
 
 #include <cstdlib>
-#include <filesystem>
 #include <fstream>
 #include <iterator>
 #include <sstream>
 
+#include "utests/harness/temporary_folder.hpp"
+
 namespace cruller::harness {
 namespace {
 
-namespace fs = std::filesystem;
-
-class TemporaryFolder {
- public:
-  TemporaryFolder() : path(fs::temp_directory_path() / "utest-spirv.XXXXXX") {
-    if (mkdtemp(path.data()) == nullptr) throw Error("Cannot make " + path);
-  }
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  ~TemporaryFolder() {
-    std::error_code ignored;
-    fs::remove_all(path, ignored);
-  }
-
-  [[nodiscard]] std::string read(const char* name) const {
-    std::ifstream file(path + "/" + name, std::ios::binary);
-    return {std::istreambuf_iterator<char>(file), {}};
-  }
-
-  std::string path;
-};
+std::string contents(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  return {std::istreambuf_iterator<char>(file), {}};
+}
 
 // Tells Clang what the device has.
 std::string device_options() {
@@ -51,20 +36,21 @@ std::string device_options() {
 }  // namespace
 
 Build try_build_through_spirv(const std::string& source, const std::string& options) {
-  const TemporaryFolder folder;
-  std::ofstream(folder.path + "/in.cl") << source;
+  const TemporaryFolder folder("utest-spirv");
+  std::ofstream(folder.path() + "/in.cl") << source;
   // Only the slow header declares Intel's functions.
   const char* header =
       source.find("intel_sub_group") != std::string::npos ? "-include opencl-c.h -cl-no-stdinc" : "";
   const std::string command = fmt::format(
-      "unset LD_PRELOAD; cd '{}' && exec 2>log && clang-15 -c -emit-llvm -O0 -Xclang -no-opaque-pointers {} "
-      "{} {} in.cl "
+      "unset LD_PRELOAD; cd '{}' && exec 2>log && clang-15 -c -emit-llvm -O0 -Xclang -no-opaque-pointers "
+      "{} {} {} in.cl "
       "&& llvm-spirv-15 --spirv-max-version=1.3 --spirv-ext=+SPV_INTEL_subgroups in.bc",
-      folder.path, device_options(), header, options);
+      folder.path(), device_options(), header, options);
   // NOLINTNEXTLINE(bugprone-command-processor): the shell splits the options.
-  if (std::system(command.c_str()) != 0) return {{}, CL_BUILD_PROGRAM_FAILURE, folder.read("log")};
+  if (std::system(command.c_str()) != 0)
+    return {{}, CL_BUILD_PROGRAM_FAILURE, contents(folder.path() + "/log")};
 
-  const std::string module = folder.read("in.spv");
+  const std::string module = contents(folder.path() + "/in.spv");
   Handle program(clCreateProgramWithIL(device().context, module.data(), module.size(), Checked()));
   const cl_int status = clBuildProgram(program, 1, &device().id, options.c_str(), nullptr, nullptr);
   auto log = info<std::string>(clGetProgramBuildInfo, program, device().id, CL_PROGRAM_BUILD_LOG);
