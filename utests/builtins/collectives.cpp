@@ -22,18 +22,13 @@ std::vector<Operation> operations(const Type& type) {
   if (type.is_float) {
     return {{0, std::plus()}, {INFINITY, std::fminl}, {-INFINITY, std::fmaxl}, {1, std::multiplies()}};
   }
-  const auto on_bits = [&](auto combine) {
-    return [&type, combine](Number a, Number b) {
-      return type.from_bits(combine(type.to_bits(a), type.to_bits(b)));
-    };
-  };
-  return {{0, on_bits(std::plus())},
+  return {{0, on_bits(type, std::plus())},
           {type.highest(), std::fminl},
           {type.lowest(), std::fmaxl},
-          {1, on_bits(std::multiplies())},
-          {type.from_bits(-1), on_bits(std::bit_and())},
-          {0, on_bits(std::bit_or())},
-          {0, on_bits(std::bit_xor())}};
+          {1, on_bits(type, std::multiplies())},
+          {type.from_bits(-1), on_bits(type, std::bit_and())},
+          {0, on_bits(type, std::bit_or())},
+          {0, on_bits(type, std::bit_xor())}};
 }
 
 // The work-items that share a collective with the item `id`.

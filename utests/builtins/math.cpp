@@ -342,8 +342,7 @@ const bool kAdded[] = {
     add_unary("erf_gamma", kSpecial),
     add_typed_tests("sincos_lgamma", float_type, with_two_results),
     add_typed_tests("exact_points", float_type, exact_points),
-    add_typed_tests(
-        "large_angles", [](const Type& t) { return t.is_float && t.bits > 16; }, large_angles),
+    add_typed_tests("large_angles", float_or_double, large_angles),
     add_typed_tests("rounding", float_type, rounding_and_parts),
     add_typed_tests("two_arguments", float_type, two_arguments),
     add_typed_tests("tiny_divisors", float_type, tiny_divisors),
@@ -351,8 +350,7 @@ const bool kAdded[] = {
     add_typed_tests("constant_powers", float_type, constant_powers),
     add_typed_tests("integer_argument", float_type, with_integer_argument),
     add_typed_tests("fma", float_type, fused_multiply_add),
-    add_typed_tests(
-        "correctly_rounded", [](const Type& t) { return t.is_float && t.bits > 16; }, correctly_rounded),
+    add_typed_tests("correctly_rounded", float_or_double, correctly_rounded),
 };
 
 // The functions that have half_ and native_ forms, with the arguments that those must take.
@@ -386,8 +384,8 @@ std::vector<Expression> with_divisions(const std::string& prefix, double ulps) {
   return expressions;
 }
 
-constexpr double kNativeUlps =
-    1 << 16;  // The specification sets no bound; this tells one function from another.
+// The specification sets no bound; this tells one function from another.
+constexpr double kNativeUlps = 1 << 16;
 
 }  // namespace
 

@@ -66,6 +66,13 @@ inline constexpr const Type& kHalf = kTypes[8];
 inline constexpr const Type& kFloat = kTypes[9];
 inline constexpr const Type& kDouble = kTypes[10];
 
+// Makes an operation on bit patterns one on integers of `type`, so that it wraps.
+auto on_bits(const Type& type, auto operation) {
+  return [&type, operation](Number a, Number b) {
+    return type.from_bits(operation(type.to_bits(a), type.to_bits(b)));
+  };
+}
+
 // A buffer of any type.
 class NumberBuffer : public Buffer<uint8_t> {
  public:
@@ -86,6 +93,7 @@ bool add_typed_tests(const std::string& family, bool (*applies)(const Type&),
                      std::source_location where = std::source_location::current());
 inline bool any_type(const Type&) { return true; }
 inline bool float_type(const Type& type) { return type.is_float; }
+inline bool float_or_double(const Type& type) { return type.is_float && type.bits > 16; }
 inline bool integer_type(const Type& type) { return !type.is_float; }
 
 // Seeded by --gtest_random_seed, so that repeated runs can cover more.

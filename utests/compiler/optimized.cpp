@@ -113,7 +113,7 @@ UTEST(compiler_unrolled_loops_do_every_round) {
 
 UTEST(compiler_global_id_compares_in_full) {
   const Kernel kernel(kFile, "ids_below");
-  const bool is_wide = device().get<cl_uint>(CL_DEVICE_ADDRESS_BITS) == 64 && sizeof(size_t) == 8;
+  const bool is_wide = device().get<cl_uint>(CL_DEVICE_ADDRESS_BITS) == 64;
   for (const size_t offset : {size_t{0}, size_t{70000}, static_cast<size_t>(is_wide ? 0xFFFFFFF0 : 5)}) {
     for (const cl_ulong limit : {cl_ulong{0}, cl_ulong{offset}, cl_ulong{offset + 21}, cl_ulong{1} << 40}) {
       const Buffer<cl_uint> output(kItems);

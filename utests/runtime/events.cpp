@@ -27,6 +27,16 @@ std::array<cl_ulong, 5> times_of(cl_event event) {
 
 }  // namespace
 
+UTEST(runtime_queue_properties) {
+  require("cl_khr_create_command_queue");
+  const std::vector<cl_queue_properties> properties{CL_QUEUE_PROPERTIES, CL_QUEUE_PROFILING_ENABLE, 0};
+  const Queue queue(EXTENSION(clCreateCommandQueueWithPropertiesKHR)(device().context, device().id,
+                                                                     properties.data(), Checked()));
+  EXPECT_EQ(info<std::vector<cl_queue_properties>>(clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES_ARRAY),
+            properties);
+  EXPECT_EQ(info<cl_bitfield>(clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES), CL_QUEUE_PROFILING_ENABLE);
+}
+
 UTEST(runtime_in_order_queue_waits_behind_user_event) {
   const Queue queue = make_queue();
   const Buffer values(Words(64, 0));

@@ -1,4 +1,4 @@
-// Programs, kernels and ranges.
+// Programs: building, linking and binaries, and what a program needs of the runtime.
 #include "utests/runtime/runtime.hpp"
 
 namespace cruller::harness {
@@ -42,36 +42,6 @@ cl_uint result_of(cl_program program) {
   const Buffer<cl_uint> result(1);
   Kernel(program, "answer").run(1, 1, {result});
   return result.read()[0];
-}
-
-// For each work-item and dimension: the global id, local id, group id, local size and number of groups.
-constexpr const char* kIdsSource = R"(
-  kernel void ids(global uint* out) {
-    out += 15 * get_global_linear_id();
-    for (uint d = 0; d < 3; ++d) {
-      *out++ = get_global_id(d);
-      *out++ = get_local_id(d);
-      *out++ = get_group_id(d);
-      *out++ = get_local_size(d);
-      *out++ = get_num_groups(d);
-    }
-  })";
-
-void expect_ids(const Range& global, const Range& local, const Range& offset, const Range& actual_local) {
-  const Buffer<cl_uint> out(15 * global.count());
-  const Kernel kernel(program_from_source(kIdsSource, "-cl-std=CL3.0"), "ids");
-  kernel.set({out});
-  kernel.enqueue(global, local, offset);
-  expect_each(out.read(), [&](size_t i) {
-    const size_t item = i / 15;
-    const size_t d = i % 15 / 5;
-    const size_t id = Triple{item % global.size[0], item / global.size[0] % global.size[1],
-                             item / global.size[0] / global.size[1]}[d];
-    const size_t size = actual_local.size[d];
-    return std::array{id + (d < offset.dimensions ? offset.size[d] : 0), id % size, id / size,
-                      std::min(size, global.size[d] - id / size * size),
-                      (global.size[d] + size - 1) / size}[i % 5];
-  });
 }
 
 }  // namespace
@@ -172,102 +142,6 @@ UTEST(runtime_atomics_of_all_devices) {
   const Buffer sum(Words{0});
   kernel.run(1000, {}, {sum});
   EXPECT_EQ(sum.read()[0], 499500);
-}
-
-UTEST(runtime_kernel_argument_info) {
-  const Kernel kernel(program_from_source(R"(
-    __attribute__((reqd_work_group_size(4, 2, 1)))
-    kernel void k(global const float4* restrict a, constant int* b, local volatile uint* c, write_only image2d_t d, short e) {})",
-                                          "-cl-kernel-arg-info"),
-                      "k");
-  const auto number = [&](cl_uint index, cl_kernel_arg_info name) {
-    return info<cl_uint>(clGetKernelArgInfo, kernel, index, name);
-  };
-  const auto qualifiers = [&](cl_uint index) {
-    return info<cl_bitfield>(clGetKernelArgInfo, kernel, index, CL_KERNEL_ARG_TYPE_QUALIFIER);
-  };
-  EXPECT_EQ(info<std::string>(clGetKernelArgInfo, kernel, 0, CL_KERNEL_ARG_TYPE_NAME), "float4*");
-  EXPECT_EQ(info<std::string>(clGetKernelArgInfo, kernel, 4, CL_KERNEL_ARG_NAME), "e");
-  EXPECT_EQ(qualifiers(0), CL_KERNEL_ARG_TYPE_CONST | CL_KERNEL_ARG_TYPE_RESTRICT);
-  EXPECT_EQ(qualifiers(1), CL_KERNEL_ARG_TYPE_CONST);
-  EXPECT_EQ(qualifiers(2), CL_KERNEL_ARG_TYPE_VOLATILE);
-  EXPECT_EQ(number(1, CL_KERNEL_ARG_ADDRESS_QUALIFIER), CL_KERNEL_ARG_ADDRESS_CONSTANT);
-  EXPECT_EQ(number(2, CL_KERNEL_ARG_ADDRESS_QUALIFIER), CL_KERNEL_ARG_ADDRESS_LOCAL);
-  EXPECT_EQ(number(4, CL_KERNEL_ARG_ADDRESS_QUALIFIER), CL_KERNEL_ARG_ADDRESS_PRIVATE);
-  EXPECT_EQ(number(0, CL_KERNEL_ARG_ACCESS_QUALIFIER), CL_KERNEL_ARG_ACCESS_NONE);
-  EXPECT_EQ(number(3, CL_KERNEL_ARG_ACCESS_QUALIFIER), CL_KERNEL_ARG_ACCESS_WRITE_ONLY);
-  EXPECT_EQ(info<Triple>(clGetKernelWorkGroupInfo, kernel, device().id, CL_KERNEL_COMPILE_WORK_GROUP_SIZE),
-            (Triple{4, 2, 1}));
-}
-
-UTEST(runtime_cloned_kernel_has_arguments_of_its_own) {
-  const Buffer values(Words{0});
-  const Kernel kernel(kCommonKernels, "step_with");
-  kernel.set({values, 1U});
-  const Handle clone(clCloneKernel(kernel, Checked()));
-  kernel.run(1, {}, {values, 2U});
-  check(clEnqueueTask(device().queue, clone, 0, nullptr, nullptr));
-  EXPECT_EQ(values.read()[0], 21);
-}
-
-UTEST(runtime_null_and_local_arguments) {
-  const Buffer<cl_uint> result(6);
-  const Kernel is_null(kCommonKernels, "is_null");
-  is_null.run(1, {}, {result, cl_mem{}});
-  EXPECT_EQ(result.read()[0], 1);
-  is_null.run(1, {}, {result, result});
-  EXPECT_EQ(result.read()[0], 0);
-
-  const Kernel areas(kCommonKernels, "local_areas");
-  areas.run(6, 3, {result, Local{3}, Local{48}});
-  EXPECT_EQ(result.read(), Words(6, 2110));
-  EXPECT_GE(info<cl_ulong>(clGetKernelWorkGroupInfo, areas, device().id, CL_KERNEL_LOCAL_MEM_SIZE), 3 + 48);
-}
-
-UTEST(runtime_large_arguments) {
-  const size_t words =
-      (device().get<size_t>(CL_DEVICE_MAX_PARAMETER_SIZE) - sizeof(cl_mem)) / sizeof(cl_uint);
-  const Kernel kernel(program_from_source(R"(
-    typedef struct { uint words[N]; } Table;
-    kernel void k(global uint* out, Table table) { out[get_global_id(0)] = table.words[get_global_id(0)]; })",
-                                          "-DN=" + std::to_string(words)),
-                      "k");
-  const Words table = Random().values<cl_uint>(words);
-  const Buffer<cl_uint> out(words);
-  check(clSetKernelArg(kernel, 1, words * sizeof(cl_uint), table.data()));
-  kernel.run(words, {}, {out});
-  EXPECT_EQ(out.read(), table);
-}
-
-UTEST(runtime_global_offsets) {
-  expect_ids(48, 16, 1000, 16);
-  expect_ids({6, 4, 10}, {3, 2, 5}, {7, 8, 9}, {3, 2, 5});
-}
-
-UTEST(runtime_non_uniform_groups) {
-  require(device().get<cl_bool>(CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT) != 0, "non-uniform groups");
-  expect_ids(100, 64, {}, 64);
-  expect_ids(5, 64, {}, 64);
-  expect_ids({11, 7, 5}, {4, 3, 2}, {1, 2, 3}, {4, 3, 2});
-}
-
-UTEST(runtime_suggested_group_size_is_the_one_used) {
-  require("cl_khr_suggested_local_work_size");
-  const Kernel kernel(program_from_source(kIdsSource, "-cl-std=CL3.0"), "ids");
-  for (const Range& global : {Range(1), Range(4096), Range(1009), Range(120, 45), Range(6, 10, 14)}) {
-    Range local = global;
-    check(EXTENSION(clGetKernelSuggestedLocalWorkSizeKHR)(device().queue, kernel, global.dimensions, nullptr,
-                                                          global.data(), local.size.data()));
-    expect_ids(global, {}, {}, local);
-  }
-}
-
-UTEST(runtime_empty_range_does_nothing) {
-  const Buffer values(Words{5});
-  const Kernel kernel(kCommonKernels, "step_with");
-  kernel.set({values, 1U});
-  wait_for(kernel.enqueue({4, 0}, {}));
-  EXPECT_EQ(values.read()[0], 5);
 }
 
 UTEST(runtime_printf) {
