@@ -13,9 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
 
-from expected import read_expected
+from suites import ROOT, check_build, parse_with_build, read_expected
 
-ROOT = Path(__file__).resolve().parent.parent
 OURS = ROOT / "tests/applications"
 PYOPENCL = Path("/usr/share/doc/python-pyopencl-doc/examples")
 PYTEST = ["/usr/bin/python3", "-B", "-m", "pytest", "-v", "--durations=10", "-p", "no:cacheprovider"]
@@ -102,26 +101,18 @@ def parse_options() -> argparse.Namespace:
         "--gpu", default="skl", metavar="NAME", help="a virtual GPU, or native for this machine's"
     )
     parser.add_argument("--match", default="", metavar="WORDS", help="only some tests, as with pytest -k")
-    parser.add_argument("--build", type=Path, default=ROOT / "build", metavar="FOLDER")
-    # So that a mistyped word is reported before the installing and building.
-    parser.add_argument("--only-parse", action="store_true", help=argparse.SUPPRESS)
-    options = parser.parse_args()
+    options = parse_with_build(parser)
     known = QUICK if options.quick else ALL
     for name in set(options.names) - set(known):
         parser.error(f"{name} is not one of {', '.join(known)}")
     options.files = {name: known[name] for name in options.names or known}
-    options.build = options.build.resolve()
+    check_build(parser, options, [] if options.gpu == "native" else [options.gpu])
     options.logs = options.build / "applications" / options.gpu
     return options
 
 
 def main() -> int:
     options = parse_options()
-    if options.only_parse:
-        return 0
-    simulator = options.build / "bin/cruller-sim"
-    if options.gpu != "native" and subprocess.call([simulator, "--gpu", options.gpu, "true"]) != 0:
-        return 2
     options.logs.mkdir(parents=True, exist_ok=True)
     expected = read_expected("applications", options.gpu)
     unexpected = ran = 0

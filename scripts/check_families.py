@@ -11,7 +11,9 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-SCRIPTS = Path(__file__).resolve().parent
+from suites import ROOT, check_build, parse_with_build, positive
+
+SCRIPTS = ROOT / "scripts"
 GPUS = ["ivb", "byt", "hsw", "bdw", "chv", "skl", "kbl", "cfl", "bxt", "glk", "icl", "ehl"]
 SUITES = ["self-test", "utests", "fuzz", "piglit", "applications"]
 # Other people's suites take longest, and by default run on one GPU of each kind.
@@ -84,18 +86,10 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument(
         "--unexpected", action="store_true", help="only what failed last time, or has not run"
     )
-    parser.add_argument("--jobs", type=int, default=os.cpu_count())
-    parser.add_argument("--build", type=Path, default=SCRIPTS.parent / "build", metavar="FOLDER")
-    options = parser.parse_args()
-    options.build = options.build.resolve()
+    parser.add_argument("--jobs", type=positive, default=os.cpu_count())
+    options = parse_with_build(parser)
+    check_build(parser, options, options.gpus)
     options.logs = options.build / "families"
-    simulator = options.build / "bin/cruller-sim"
-    if not simulator.is_file():
-        parser.error(f"there is no {simulator}")
-    if options.jobs < 1:
-        parser.error("--jobs takes a positive number")
-    if any(subprocess.call([simulator, "--gpu", gpu, "true"]) for gpu in options.gpus):
-        sys.exit(2)
     return options
 
 

@@ -37,7 +37,7 @@ def cited_patterns(generation: str) -> list[re.Pattern[str]]:
 
 
 def forms_in(paths: list[Path]) -> set[str]:
-    return {form for path in paths for form in path.read_text().splitlines()}
+    return {form for path in paths for form in path.read_text(errors="replace").splitlines()}
 
 
 def main() -> int:

@@ -64,7 +64,10 @@ def violations(root: Path) -> Iterator[str]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("root", nargs="?", type=Path, default=Path(__file__).resolve().parent.parent)
-    found = list(violations(parser.parse_args().root))
+    root = parser.parse_args().root
+    if not (root / "docs/architecture.md").is_file():
+        parser.error(f"{root} has no docs/architecture.md")
+    found = list(violations(root))
     for line in found:
         print(line)
     return 1 if found else 0

@@ -1,6 +1,39 @@
 # Shared by the scripts beside it.
 # shellcheck shell=bash
 
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+# The first install_packages sets it, since choosing may need apt.
+LLVM_VERSION=
+
+# Prints the comment at the top of the script.
+usage() {
+  sed -n -e '2,$ { /^#/!q; s/^# //p }' "$0"
+}
+
+misuse() {
+  usage >&2
+  exit 2
+}
+
+asks_for_help() {
+  [[ " $* " == *" --help "* || " $* " == *" -h "* ]]
+}
+
+# answer_help ARGUMENT...: ends the script with its usage, if they ask for that.
+answer_help() {
+  if asks_for_help "$@"; then
+    usage
+    exit
+  fi
+}
+
+# vet_arguments SCRIPT.py ARGUMENT...: lets SCRIPT.py give its help, or refuse them, before any long work.
+vet_arguments() {
+  [[ -x /usr/bin/python3 ]] || install_packages build
+  /usr/bin/python3 -B "$root/scripts/$1" --only-parse "${@:2}"
+  ! asks_for_help "${@:2}" || exit 0
+}
+
 as_root() {
   if ((EUID == 0)); then
     "$@"
@@ -25,9 +58,8 @@ newest_llvm() {
 
 # Prints the LLVM of the tree in build/, or else the one that CRULLER_LLVM names, or else the newest.
 choose_llvm() {
-  local cache version
-  cache=$(dirname "${BASH_SOURCE[0]}")/../build/CMakeCache.txt
-  version=$(sed -n 's/^CRULLER_LLVM_ROOT.*llvm-//p' "$cache" 2>/dev/null) || true
+  local version
+  version=$(sed -n 's/^CRULLER_LLVM_ROOT.*llvm-//p' "$root/build/CMakeCache.txt" 2>/dev/null) || true
   if [[ $version && ${CRULLER_LLVM:-$version} != "$version" ]]; then
     echo "build/ was made with LLVM $version. Remove it to use LLVM $CRULLER_LLVM." >&2
     return 1
@@ -50,16 +82,14 @@ choose_llvm() {
 
 # install_packages GROUP: installs what is missing of scripts/packages/GROUP.txt.
 install_packages() {
-  local list package missing=()
-  list=$(dirname "${BASH_SOURCE[0]}")/packages/$1.txt
+  local package missing=()
+  [[ $LLVM_VERSION ]] || LLVM_VERSION=$(choose_llvm)
   while read -r package; do
     is_installed "$package" || missing+=("$package")
-  done < <(sed -e '/^#/d' -e "s/@LLVM@/$LLVM_VERSION/" "$list")
+  done < <(sed -e '/^#/d' -e "s/@LLVM@/$LLVM_VERSION/" "$root/scripts/packages/$1.txt")
   ((${#missing[@]})) || return 0
   echo "Installing ${missing[*]}" >&2
   # A repository that is out of reach need not be one that these come from.
   as_root apt-get update -qq >&2 || true
   as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
-
-LLVM_VERSION=$(choose_llvm)

@@ -2,6 +2,7 @@
 """Measures Cruller beside other OpenCL implementations, and prints the figures and their ratios."""
 
 import argparse
+import importlib.util
 import sys
 from pathlib import Path
 
@@ -10,11 +11,21 @@ from comparison.corpus import compare_corpus
 from comparison.growth import print_growth
 from comparison.host import host_figures
 from comparison.report import draw, print_figures
-from comparison.running import CRULLER, INTEL, Failure, intel_version
+from comparison.running import CRULLER, INTEL, Failure, intel_version, run, simulated
 
 DRIVERS = {"cruller": CRULLER, "intel": INTEL}
 MIXED_KERNELS = "workload_(stream|gemm|stencil|divergent|histogram|transcendental)"
 LARGE_KERNEL = 7000  # Instructions: about those of darktable's largest.
+
+
+def chart_file(text: str) -> Path:
+    """The chart is drawn last, so what it needs is checked first."""
+    path = Path(text)
+    if path.is_dir() or not path.parent.is_dir():
+        raise argparse.ArgumentTypeError(f"cannot write {path}")
+    if not importlib.util.find_spec("matplotlib"):
+        raise argparse.ArgumentTypeError("it needs Matplotlib: apt-get install python3-matplotlib")
+    return path
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -42,7 +53,7 @@ def parse_arguments() -> argparse.Namespace:
         )
     for mode in [everything, intel]:
         mode.add_argument(
-            "--chart", type=Path, metavar="FILE.svg", help="also draw the ratios, with Matplotlib"
+            "--chart", type=chart_file, metavar="FILE.svg", help="also draw the ratios, with Matplotlib"
         )
     corpus.add_argument("--kernels", action="store_true", help="also list each kernel, the worst first")
     intel.add_argument("--match", default="workload", metavar="REGEX", help="which benchmarks")
@@ -68,6 +79,9 @@ def compare_all(folder: Path, gpu: str, cache: Path | None, chart: Path | None) 
 
 def main() -> None:
     arguments = parse_arguments()
+    if "gpu" in arguments:
+        # A corpus would take an unknown GPU for a failure of each program.
+        run([*simulated(arguments.gpu), "true"])
     match arguments.mode:
         case "all":
             compare_all(arguments.folder, arguments.gpu, arguments.cache, arguments.chart)
@@ -89,5 +103,5 @@ def main() -> None:
 if __name__ == "__main__":
     try:
         main()
-    except (Failure, OSError, ModuleNotFoundError) as error:
+    except (Failure, OSError) as error:
         sys.exit(f"compare.py: {error}")

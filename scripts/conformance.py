@@ -21,9 +21,8 @@ from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
-from expected import read_expected
+from suites import check_build, parse_with_build, positive, read_expected, regular_expression
 
-ROOT = Path(__file__).resolve().parent.parent
 PIGLIT = Path("/usr/lib/x86_64-linux-gnu/piglit")
 VENDORS = Path("/etc/OpenCL/vendors")
 FAULT_STATUS = 86
@@ -117,9 +116,13 @@ def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("icd", help=f"cruller, a name in {VENDORS} (intel, rusticl), or an .icd file")
     parser.add_argument(
-        "--match", default="", metavar="REGEX", help="only tests whose name holds it: ^utest, ^program, ^api"
+        "--match",
+        type=regular_expression,
+        default="",
+        metavar="REGEX",
+        help="only tests whose name holds it: ^utest, ^program, ^api",
     )
-    parser.add_argument("--every", type=int, default=1, metavar="N", help="only every Nth test")
+    parser.add_argument("--every", type=positive, default=1, metavar="N", help="only every Nth test")
     parser.add_argument(
         "--unexpected",
         action="store_true",
@@ -129,11 +132,11 @@ def parse_options() -> argparse.Namespace:
         "--forms", type=Path, metavar="FILE", help="add the forms that the driver used to FILE"
     )
     parser.add_argument("--gpu", default="skl", metavar="NAME", help="the virtual GPU, as for cruller-sim")
-    parser.add_argument("--jobs", type=int, default=os.cpu_count())
-    parser.add_argument("--build", type=Path, default=ROOT / "build", metavar="FOLDER")
-    options = parser.parse_args()
-    if options.every < 1 or options.jobs < 1:
-        parser.error("--every and --jobs take a positive number")
+    parser.add_argument("--jobs", type=positive, default=os.cpu_count())
+    options = parse_with_build(parser)
+    if options.forms and (options.forms.is_dir() or not options.forms.parent.is_dir()):
+        parser.error(f"cannot write {options.forms}")
+    check_build(parser, options, [options.gpu])
     return options
 
 
@@ -160,9 +163,8 @@ def main() -> int:
         )
 
     piglit_tests = list_piglit_tests(with_api=runner.driver == "cruller")
-    names = [name for name in sorted(piglit_tests) + runner.list_utests() if re.search(options.match, name)][
-        :: options.every
-    ]
+    known = sorted(piglit_tests) + runner.list_utests()
+    names = [name for name in known if re.search(options.match, name)][:: options.every]
     if not names:
         sys.exit("No test matches.")
     due = [name for name in names if not (options.unexpected and as_expected(name))]

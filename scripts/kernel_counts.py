@@ -31,7 +31,12 @@ def measure() -> Table:
 def read(path: Path) -> Table:
     with path.open(newline="") as file:
         rows = csv.DictReader(file, delimiter="\t")
-        return {(row["gpu"], row["kernel"]): Counts(*(int(row[name]) for name in COLUMNS)) for row in rows}
+        try:
+            return {
+                (row["gpu"], row["kernel"]): Counts(*(int(row[name]) for name in COLUMNS)) for row in rows
+            }
+        except (KeyError, TypeError, ValueError):
+            raise Failure(f"{path} is not a table of gpu, kernel, {', '.join(COLUMNS)}") from None
 
 
 def write(table: Table, path: Path) -> None:
@@ -43,6 +48,8 @@ def write(table: Table, path: Path) -> None:
 
 def regressions(kept: Table, measured: Table) -> Iterator[str]:
     """Counts are compared for each work-item, so a wider kernel may be longer."""
+    for gpu, kernel in sorted(kept.keys() - measured.keys()):
+        yield f"{kernel} on {gpu}: counts are kept, but the kernel is gone"
     for (gpu, kernel), now in measured.items():
         if (before := kept.get((gpu, kernel))) is None:
             yield f"{kernel} on {gpu}: no counts are kept"

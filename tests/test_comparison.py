@@ -48,9 +48,10 @@ def test_a_folder_that_is_no_corpus_is_named(tmp_path: Path) -> None:
 def test_worse_counts_fail(tmp_path: Path) -> None:
     kept = (ROOT / "tests/expected/counts.tsv").read_text()
     table = tmp_path / "counts.tsv"
-    table.write_text(re.sub(r"(skl\tworkloads.stream\t\d+)\t\d+", r"\1\t5", kept))
+    table.write_text(re.sub(r"(skl\tworkloads.stream\t\d+)\t\d+", r"\1\t5", kept) + "skl\tgone\t8\t1\t1\t0\n")
     result = run(KERNEL_COUNTS, "--file", table, status=1)
     assert "workloads.stream on skl: instructions went from 5" in result.stderr
+    assert "gone on skl: counts are kept" in result.stderr
 
 
 def test_host_cost_checks_its_result_and_times_launches() -> None:

@@ -36,4 +36,5 @@ def test_self_test(gpu: str, tmp_path: Path) -> None:
     said = run(*SIMULATED, "--gpu", gpu, BIN / "cruller-info", "--self-test", cwd=tmp_path).stdout
     skipped = 0 if gpu in ("bdw", "glk") else 1  # Doubles.
     assert f" 0 failed, {skipped} skipped, 0 not run" in said
-    assert said.startswith((tmp_path / "cruller-report.txt").read_text())
+    report = (tmp_path / "cruller-report.txt").read_text()
+    assert report.endswith(" not run.\n") and said.startswith(report)
