@@ -1,5 +1,5 @@
 // Sums a million numbers with work_group_reduce_add.
-//   cc reduce.c -lOpenCL -o reduce && scripts/run ./reduce
+//   cc examples/reduce.c -lOpenCL -o reduce && scripts/run ./reduce
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl.h>
 #include <stdio.h>
