@@ -34,7 +34,6 @@ constexpr auto kOtherCommands = std::to_array<NamedCommand>({
     {render_header(2, 1, 2), "MEDIA_OBJECT_PRT"},
     {render_header(2, 1, 3), "MEDIA_OBJECT_WALKER"},
     {render_header(2, 1, 6), "MEDIA_OBJECT_GRPID"},
-
 });
 
 bool is_mi(uint32_t header) { return header >> 29 == 0; }

@@ -1,4 +1,5 @@
 add_library(cruller_gen_isa STATIC
+  assemble.cpp
   compaction.cpp
   disassemble.cpp
   encoding.cpp

@@ -55,34 +55,30 @@ constexpr Mapping kCommon[] = {
     {{55, 48}, {{{76, 69}}}},
 };
 constexpr Mapping kWithRegisters[] = {
-
     {{39, 35}, {{{120, 109}}}, kRegions},
     {{63, 56}, {{{108, 101}}}},
 };
 // The immediate has 13 bits, and is sign-extended.
 constexpr Mapping kWithImmediate[] = {
-
     {{39, 35}, {{{108, 104}}}},
     {{63, 56}, {{{103, 96}}}},
 };
 constexpr Bits kImmediateSign{108, 108};
 constexpr Bits kImmediateExtension{127, 109};
 
-// What differs between generations.
-struct Tables {
-  std::array<Mapping, 2> controls_and_types;
+// The controls and the types, which differ between generations.
+constexpr Mapping kGen7Head[] = {
+    {{12, 8}, {{{90, 89}, {31, 31}, {23, 8}}}, kControls},
+    {{17, 13}, {{{63, 61}, {46, 32}}}, kGen7DataTypes},
 };
-constexpr Mapping kControlsMapping{{12, 8}, {{{33, 31}, {23, 12}, {10, 9}, {34, 34}, {8, 8}}}, kControls};
-constexpr Tables kGen7Tables{{{{{12, 8}, {{{90, 89}, {31, 31}, {23, 8}}}, kControls},
-                               {{17, 13}, {{{63, 61}, {46, 32}}}, kGen7DataTypes}}}};
-constexpr Tables kGen8Tables{{{kControlsMapping, {{17, 13}, {{{63, 61}, {94, 89}, {46, 35}}}, kDataTypes}}}};
-constexpr Tables kGen11Tables{
-    {{kControlsMapping, {{17, 13}, {{{63, 61}, {94, 89}, {46, 35}}}, kGen11DataTypes}}}};
+constexpr Mapping kGen8Head[] = {
+    {{12, 8}, {{{33, 31}, {23, 12}, {10, 9}, {34, 34}, {8, 8}}}, kControls},
+    {{17, 13}, {{{63, 61}, {94, 89}, {46, 35}}}, kDataTypes},
+};
+constexpr Mapping kGen11Head[] = {kGen8Head[0], {kGen8Head[1].compact, kGen8Head[1].native, kGen11DataTypes}};
 
-const Tables& tables_of(Generation generation) {
-  return generation < Generation::Gen8    ? kGen7Tables
-         : generation < Generation::Gen11 ? kGen8Tables
-                                          : kGen11Tables;
+std::span<const Mapping> head_mappings(Generation generation) {
+  return generation < Generation::Gen8 ? kGen7Head : generation < Generation::Gen11 ? kGen8Head : kGen11Head;
 }
 
 std::array<Mapping, 1> offsets_mapping(bool with_immediate) {
@@ -143,9 +139,8 @@ bool has_immediate(Generation generation, const NativeInstruction& native) {
 }
 
 bool pack_basic(Generation generation, const NativeInstruction& native, NativeInstruction& compacted) {
-  const Tables& tables = tables_of(generation);
   const bool with_immediate = has_immediate(generation, native);
-  return pack(tables.controls_and_types, native, compacted) && pack(kCommon, native, compacted) &&
+  return pack(head_mappings(generation), native, compacted) && pack(kCommon, native, compacted) &&
          pack(offsets_mapping(with_immediate), native, compacted) &&
          pack(with_immediate ? kWithImmediate : kWithRegisters, native, compacted);
 }
@@ -171,8 +166,7 @@ NativeInstruction expand(Generation generation, uint64_t compacted) {
     unpack(kTernary, compacted, native);
     return native;
   }
-  const Tables& tables = tables_of(generation);
-  unpack(tables.controls_and_types, compacted, native);
+  unpack(head_mappings(generation), compacted, native);
   unpack(kCommon, compacted, native);
   const bool with_immediate = has_immediate(generation, native);
   unpack(offsets_mapping(with_immediate), compacted, native);

@@ -21,12 +21,4 @@ std::string to_string(const Traits& traits, const Instruction& instruction, uint
 // A whole kernel with its labels, and each message explained in a comment. Throws EncodingError.
 std::string disassemble(const Traits& traits, std::span<const uint8_t> code);
 
-// For Skylake.
-inline std::string to_string(const Instruction& instruction) {
-  return to_string(*find_device("skl"), instruction);
-}
-inline std::string disassemble(std::span<const uint8_t> code) {
-  return disassemble(*find_device("skl"), code);
-}
-
 }  // namespace cruller::gen

@@ -4,11 +4,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "gen/isa/layout.hpp"
 #include "gen/isa/spelling.hpp"
-#include "gen/isa/validate.hpp"
 
 namespace cruller::gen {
 namespace {
@@ -498,11 +496,6 @@ void code(Coder& coder, Instruction& instruction, unsigned size) {
   code_basic(coder, instruction);
 }
 
-void append(std::vector<uint8_t>& code, std::span<const uint64_t> words) {
-  const auto* bytes = reinterpret_cast<const uint8_t*>(words.data());
-  code.insert(code.end(), bytes, bytes + words.size_bytes());
-}
-
 }  // namespace
 
 NativeInstruction encode(const Traits& traits, const Instruction& instruction) {
@@ -522,38 +515,6 @@ DecodedInstruction decode(const Traits& traits, std::span<const uint8_t> code_by
   code(coder, result.instruction, result.size);
   result.instruction = meant(traits, result.instruction);
   return result;
-}
-
-std::vector<uint8_t> assemble(const Traits& traits, std::span<const Instruction> instructions,
-                              bool use_compaction) {
-  std::vector<uint8_t> code;
-  std::vector<int32_t> addresses;
-  for (Instruction instruction : instructions) {
-    instruction.jip = instruction.uip = 0;  // Until the addresses are known.
-    if (!addresses.empty() && is_math_hazard(traits, instructions[addresses.size() - 1], instruction))
-      append(code, encode(traits, {.opcode = Opcode::Nop}));
-    addresses.push_back(int32_t(code.size()));
-    const NativeInstruction native = encode(traits, instruction);
-    const std::optional<uint64_t> compacted =
-        use_compaction ? compact(traits.generation, native) : std::nullopt;
-    append(code, compacted ? std::span(&*compacted, 1) : std::span<const uint64_t>(native));
-  }
-  addresses.push_back(int32_t(code.size()));
-
-  for (size_t i = 0; i < instructions.size(); ++i) {
-    const OpcodeInfo& opcode = info(instructions[i].opcode);
-    if (!opcode.has(kHasJip)) continue;
-    const auto distance = [&](int32_t target) {
-      if (size_t(target) >= addresses.size()) throw EncodingError("a branch's target is not in the kernel");
-      return addresses[target] - (instructions[i].opcode == Opcode::Calla ? 0 : addresses[i]);
-    };
-    Instruction branch = instructions[i];
-    branch.jip = distance(branch.jip);
-    if (opcode.has(kHasUip)) branch.uip = distance(branch.uip);
-    std::memcpy(&code[addresses[i]], encode(traits, branch).data(), kNativeBytes);
-  }
-
-  return code;
 }
 
 }  // namespace cruller::gen

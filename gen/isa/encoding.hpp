@@ -41,10 +41,4 @@ DecodedInstruction decode(const Traits& traits, std::span<const uint8_t> code);
 std::vector<uint8_t> assemble(const Traits& traits, std::span<const Instruction> instructions,
                               bool use_compaction = true);
 
-// For Skylake.
-inline DecodedInstruction decode(std::span<const uint8_t> code) { return decode(*find_device("skl"), code); }
-inline std::vector<uint8_t> assemble(std::span<const Instruction> instructions) {
-  return assemble(*find_device("skl"), instructions);
-}
-
 }  // namespace cruller::gen

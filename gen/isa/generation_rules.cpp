@@ -20,7 +20,6 @@ bool before_gen8(T t) { return t.generation < Generation::Gen8; }
 bool before_gen9(T t) { return t.generation < Generation::Gen9; }
 bool has_64bit_rules(T t) { return t.has_64bit_region_rules; }
 
-bool is_comparison(I i) { return i.opcode == Opcode::Cmp || i.opcode == Opcode::Cmpn; }
 bool is_dword_product(I i) {
   return i.opcode == Opcode::Mul && is_dword_integer(i.src[0]) && is_dword_integer(i.src[1]);
 }

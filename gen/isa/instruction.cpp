@@ -35,8 +35,7 @@ void widen_scalar_ternary(Instruction& instruction) {
   }
 }
 
-// Align1 leaves out the width, which is the vertical stride over the horizontal. The last source has one
-// stride.
+// Align1 implies the width: the vertical stride over the horizontal. The last source has one stride.
 void fit_ternary_regions(Instruction& instruction) {
   constexpr unsigned kLongestRow = 8;
   for (Operand& source : instruction.src) {
@@ -72,6 +71,10 @@ unsigned source_count(const Instruction& instruction) {
   return info(instruction.opcode).sources;
 }
 
+unsigned data_source_count(const Instruction& instruction) {
+  return instruction.opcode == Opcode::Smov ? 1 : source_count(instruction);
+}
+
 bool has_destination(const Instruction& instruction) {
   if (format_of(instruction) == InstructionFormat::Branch) {
     return instruction.opcode == Opcode::Call || instruction.opcode == Opcode::Calla;
@@ -81,8 +84,7 @@ bool has_destination(const Instruction& instruction) {
 
 Type execution_type(const Instruction& instruction) {
   Type type = promoted(instruction.src[0].type);
-  // The second source of smov is a lane mask.
-  const unsigned sources = instruction.opcode == Opcode::Smov ? 1 : source_count(instruction);
+  const unsigned sources = data_source_count(instruction);
   for (unsigned i = 1; i < sources; ++i) type = std::max(type, promoted(instruction.src[i].type));
   return type == Type::HF && instruction.dst.type == Type::F ? Type::F : type;
 }
@@ -117,8 +119,7 @@ uint32_t write_mask_lanes(const Instruction& instruction) {
 Instruction hardware_form(const Traits& traits, Instruction instruction) {
   Operand& dst = instruction.dst;
   if (instruction.exec_size == 1 && dst.region.horizontal == 0) dst.region.horizontal = 1;
-  const bool compares = instruction.opcode == Opcode::Cmp || instruction.opcode == Opcode::Cmpn;
-  if (traits.generation < Generation::Gen8 && compares && dst.is_null())
+  if (traits.generation < Generation::Gen8 && is_comparison(instruction) && dst.is_null())
     instruction.thread_control = ThreadControl::Switch;
   // As every compiler for these generations has it.
   if (traits.generation < Generation::Gen9 && is_send(instruction) && instruction.exec_size == 16 &&

@@ -53,8 +53,7 @@ constexpr Region kPacked{8, 8, 1};
 constexpr uint8_t kAddressPerRow = 0xFF;
 
 constexpr uint8_t kIdentitySwizzle = 0xE4;
-// madm and the invm and rsqtm functions name one of acc2..acc9 (0..7) in the place of a swizzle or write
-// mask.
+// madm, invm and rsqtm name one of acc2..acc9 (0..7) in the place of a swizzle or write mask.
 constexpr uint8_t kNoMacroAccumulator = 8;
 
 struct Operand {
@@ -233,6 +232,19 @@ constexpr bool is_send(const Instruction& instruction) {
   return format_of(instruction) == InstructionFormat::Send ||
          format_of(instruction) == InstructionFormat::SplitSend;
 }
+// Neither a message, a branch, a wait nor a nop.
+constexpr bool is_alu(const Instruction& instruction) {
+  return format_of(instruction) == InstructionFormat::Ternary ||
+         (format_of(instruction) == InstructionFormat::Basic && instruction.opcode != Opcode::Wait);
+}
+constexpr bool is_comparison(const Instruction& instruction) {
+  return instruction.opcode == Opcode::Cmp || instruction.opcode == Opcode::Cmpn;
+}
+// The condition of sel and csel only chooses a source.
+constexpr bool condition_sets_flag(const Instruction& instruction) {
+  return instruction.condition != Condition::None && instruction.opcode != Opcode::Sel &&
+         instruction.opcode != Opcode::Csel;
+}
 constexpr bool is_macro(const Instruction& instruction) {
   return instruction.opcode == Opcode::Madm || instruction.function >= MathFunction::InvMacro;
 }
@@ -248,6 +260,8 @@ constexpr bool forward_goto_takes_true_lanes(const Traits& traits) {
 
 // How many of `src` an instruction reads.
 unsigned source_count(const Instruction& instruction);
+// The same without the second source of smov, which is a lane mask.
+unsigned data_source_count(const Instruction& instruction);
 bool has_destination(const Instruction& instruction);
 
 // The type that the sources are brought to before the operation (IVB PRM vol. 4 part 3, 3.3.8).
@@ -264,9 +278,6 @@ uint32_t write_mask_lanes(const Instruction& instruction);
 // scalar one becomes one of four channels, or two for DF, with a write mask), a scalar destination's stride,
 // and on Gen7 the Switch of a comparison without a destination.
 Instruction hardware_form(const Traits& traits, Instruction instruction);
-inline Instruction hardware_form(const Instruction& instruction) {
-  return hardware_form(*find_device("skl"), instruction);
-}
 
 // The distance in elements between neighbouring lanes, if it is the same everywhere.
 constexpr std::optional<unsigned> even_stride(Region region, unsigned exec_size) {

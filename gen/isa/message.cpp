@@ -75,8 +75,7 @@ constexpr Fields kAtomic{{kSurface, kIntegerAtomic, kAtomicSimd, kReturns}};
 constexpr Fields kTypedAtomic{{kSurface, kIntegerAtomic, {Member::HighHalf, 12, 1}, kReturns}};
 constexpr Fields kByte{{kSurface, {Member::Simd, 8, 1, kSimd8Or16}, {Member::Count, 10, 2, kBytes}}};
 constexpr Fields kDword{{kSurface, {Member::Simd, 8, 1, kSimd8Or16}}};
-// These can also move 8 bytes, in a qword for each lane.
-constexpr Fields kA64Byte{{kSurface, {Member::Count, 10, 2, kElements}, {Member::Simd, 12, 1, kSimd8Or16}}};
+// With these a byte message can also move 8 bytes, in a qword for each lane.
 constexpr Fields kA64Scattered{
     {kSurface, {Member::Count, 10, 2, kElements}, {Member::Simd, 12, 1, kSimd8Or16}}};
 constexpr Fields kBlock{{kSurface, {Member::Count, 8, 3, kOwords}}};
@@ -129,8 +128,8 @@ constexpr Row kRows[] = {
     {UntypedWrite, kPort1, true, Forbidden, type(0x19), kUntyped},
     {ByteRead, kPort0, false, Optional, type(0x04), kByte},
     {ByteWrite, kPort0, false, Optional, type(0x0C), kByte},
-    {ByteRead, kPort1, true, Forbidden, type(0x10, 8, 0), kA64Byte},
-    {ByteWrite, kPort1, true, Forbidden, type(0x1A, 8, 0), kA64Byte},
+    {ByteRead, kPort1, true, Forbidden, type(0x10, 8, 0), kA64Scattered},
+    {ByteWrite, kPort1, true, Forbidden, type(0x1A, 8, 0), kA64Scattered},
     {DwordRead, kPort0, false, Optional, type(0x03, 9, 1), kDword},
     {DwordRead, kConstant, false, Optional, type(0x03, 9, 1), kDword},
     {DwordWrite, kPort0, false, Optional, type(0x0B, 9, 1), kDword},
@@ -238,8 +237,9 @@ bool has_member(const Row& row, Member member) {
   return std::ranges::find(row.fields, member, &Field::member) != row.fields.end();
 }
 
-bool is_typed(MessageKind kind) { return kind >= TypedRead && kind <= TypedAtomic; }
-bool has_lane_addresses(MessageKind kind) { return kind <= Atomic || is_typed(kind) || kind == Sampler; }
+bool has_lane_addresses(MessageKind kind) {
+  return is_untyped(kind) || is_scattered(kind) || kind == Atomic || is_typed(kind) || kind == Sampler;
+}
 
 bool has_row(const Traits& traits, const Row& row) {
   return traits.generation >= row.first && traits.generation <= row.last &&
@@ -249,7 +249,7 @@ bool has_row(const Traits& traits, const Row& row) {
 // What a row can express but a generation lacks (Mesa, elk_fs.cpp and the two lower_logical_sends.cpp).
 bool is_available(const Traits& traits, const Message& message) {
   const Generation generation = traits.generation;
-  const bool untyped = message.kind <= UntypedWrite || message.kind == Atomic;
+  const bool untyped = is_untyped(message.kind) || message.kind == Atomic;
   if (message.kind == Atomic && message.atomic >= AtomicOperation::FloatMax) return traits.has_float_atomics;
   if (generation >= Gen11)
     return !message.header ||
@@ -269,7 +269,7 @@ std::optional<uint32_t> pack(const Row& row, const Message& message) {
       (message.high_half && !has_member(row, Member::HighHalf)) ||
       (message.wide && !has_member(row, Member::Wide)) ||
       (row.a64 && row.kind == Atomic && message.simd != 8) ||
-      (row.kind <= DwordWrite && row.kind >= DwordRead && !row.a64 && message.count != 1)) {
+      ((row.kind == DwordRead || row.kind == DwordWrite) && !row.a64 && message.count != 1)) {
     return std::nullopt;
   }
   uint32_t descriptor = row.pattern.value;
@@ -440,9 +440,9 @@ std::string to_string(const Message& message) {
   add(kind == Sampler, name_of(message.sampler_operation));
   add(atomic, kAtomicNames[size_t(message.atomic)]);
   add(has_lane_addresses(kind) && !is_typed(kind), fmt::format("simd{}", message.simd));
-  add(kind <= UntypedWrite || kind == TypedRead || kind == TypedWrite, channels);
-  add(kind >= ByteRead && kind <= ScratchWrite && !atomic, fmt::format("x{}", message.count));
-  if (kind <= BlockWrite) {
+  add(is_untyped(kind) || kind == TypedRead || kind == TypedWrite, channels);
+  add(is_scattered(kind) || is_block(kind) || is_scratch(kind), fmt::format("x{}", message.count));
+  if (is_buffer_access(kind)) {
     add(true, message.a64                                      ? "a64"
               : message.surface == kSurfaceSlm                 ? "slm"
               : message.surface >= kSurfaceStatelessIncoherent ? "a32"
@@ -456,7 +456,7 @@ std::string to_string(const Message& message) {
   add(message.high_half, "high");
   add(message.half_result, "half");
   add(message.header, "header");
-  add((kind == ScratchRead || kind == ScratchWrite) && !message.dword_mask, "oword-mask");
+  add(is_scratch(kind) && !message.dword_mask, "oword-mask");
   return text;
 }
 

@@ -31,10 +31,8 @@ enum class MessageKind : uint8_t {
   QwordWrite,
   Atomic,  // with a64, SIMD8 only
   // `count` (1, 2, 4 or 8) owords. The header holds the address: in dword 2 (counting owords, but bytes for
-  // an
-  // unaligned read, which needs dword alignment), or with a64 in qword 0 (bytes). Unless they are NoMask,
-  // aligned
-  // blocks and scratch follow the execution mask, which repeats every two registers.
+  // an unaligned read, which needs dword alignment), or with a64 in qword 0 (bytes). Unless they are NoMask,
+  // aligned blocks and scratch follow the execution mask, which repeats every two registers.
   BlockRead,
   UnalignedBlockRead,
   BlockWrite,
@@ -52,13 +50,39 @@ enum class MessageKind : uint8_t {
   // The header is any register; if `returns`, the reply arrives once earlier writes are visible. Gen11 has
   // another for SLM, with kSurfaceSlm, and Ivy Bridge another for typed writes, with `render_cache`.
   Fence,
-  Sampler,  // `count` parameters. Only with a header, whose dword 2 masks them at bits 15:12, can `channels`
-            // be fewer
+  // `count` parameters. Fewer than four `channels` need a header, which masks them at bits 15:12 of dword 2.
+  Sampler,
   SamplerFlush,  // the header is any register; the reply arrives once the sampler's cache is empty
   Barrier,       // dword 2 of the payload is r0.2 & barrier_id_mask(); then `wait n0`
   EndOfThread,   // the payload is a copy of r0, in r112 or above
 };
-constexpr uint32_t kBarrierIdMask = 0x8F000000;
+
+// These rest on the order of the enumerators.
+constexpr bool is_untyped(MessageKind kind) { return kind <= MessageKind::UntypedWrite; }
+constexpr bool is_scattered(MessageKind kind) {
+  return kind >= MessageKind::ByteRead && kind <= MessageKind::QwordWrite;
+}
+constexpr bool is_block(MessageKind kind) {
+  return kind >= MessageKind::BlockRead && kind <= MessageKind::BlockWrite;
+}
+// Any of those above, or an atomic: it reaches a buffer, SLM or stateless memory, as `surface` says.
+constexpr bool is_buffer_access(MessageKind kind) { return kind <= MessageKind::BlockWrite; }
+constexpr bool is_scratch(MessageKind kind) {
+  return kind == MessageKind::ScratchRead || kind == MessageKind::ScratchWrite;
+}
+constexpr bool is_typed(MessageKind kind) {
+  return kind >= MessageKind::TypedRead && kind <= MessageKind::TypedAtomic;
+}
+constexpr bool is_media_block(MessageKind kind) {
+  return kind == MessageKind::MediaRead || kind == MessageKind::MediaWrite;
+}
+constexpr bool writes_memory(MessageKind kind) {
+  using enum MessageKind;
+  return kind == UntypedWrite || kind == ByteWrite || kind == DwordWrite || kind == QwordWrite ||
+         kind == Atomic || kind == BlockWrite || kind == ScratchWrite || kind == TypedWrite ||
+         kind == TypedAtomic || kind == MediaWrite;
+}
+
 constexpr uint32_t barrier_id_mask(const Traits& traits) {
   return traits.generation < Generation::Gen9    ? 0x0F000000
          : traits.generation < Generation::Gen11 ? 0x8F000000
@@ -136,22 +160,15 @@ MessageLengths lengths_of(const Message& message);
 bool has_message(const Traits& traits, const Message& message);
 
 // A send of the payload at register `address`, or a split send if the data lie apart at `data`. The caller
-// adds the channel offset, NoMask and any predicate. Throws EncodingError for a message that the hardware
-// lacks.
+// adds the channel offset, NoMask and any predicate. Throws EncodingError if the GPU has no such send.
 Instruction make_send(const Traits& traits, const Message& message, unsigned exec_size, unsigned response,
                       unsigned address, std::optional<unsigned> data = std::nullopt);
-// For Skylake.
-inline Instruction make_send(const Message& message, unsigned exec_size, unsigned response, unsigned address,
-                             std::optional<unsigned> data = std::nullopt) {
-  return make_send(*find_device("skl"), message, exec_size, response, address, data);
-}
 
 // Nothing for a message that compute has no use for. `payload_length` counts both parts of a split send.
 std::optional<Message> decode_message(const Traits& traits, SharedFunction function, uint32_t descriptor,
                                       unsigned payload_length);
 
-// Such as "untyped read simd16 xyzw". It leaves out the surface's index, the sampler's and the scratch
-// offset.
+// Such as "untyped read simd16 xyzw", without the surface's index, the sampler's or the scratch offset.
 std::string to_string(const Message& message);
 
 constexpr unsigned message_length(uint32_t descriptor) { return descriptor >> 25 & 0xF; }

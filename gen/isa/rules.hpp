@@ -20,9 +20,6 @@ constexpr std::string_view kExecutionTypes = "IVB PRM vol. 4 part 3, 3.3.8";
 constexpr std::string_view kMesa = "Mesa, src/intel/compiler/gen/gen_validate.cpp";
 
 inline bool is_ternary(I i) { return format_of(i) == InstructionFormat::Ternary; }
-inline bool is_alu(I i) {
-  return is_ternary(i) || (format_of(i) == InstructionFormat::Basic && i.opcode != Opcode::Wait);
-}
 inline bool is_align1_alu(I i) { return is_alu(i) && !is_align16(i); }
 inline bool is_direct_grf(O o) { return o.is_grf() && !o.indirect; }
 inline bool is_dword_integer(O o) { return o.type == Type::D || o.type == Type::UD; }
@@ -35,9 +32,7 @@ inline bool is_integer_division(I i) {
 
 template <class Test>
 bool any_source(I i, Test test) {
-  // The second source of smov is a lane mask.
-  const unsigned count = i.opcode == Opcode::Smov ? 1 : source_count(i);
-  return is_alu(i) && std::any_of(i.src.begin(), i.src.begin() + count, test);
+  return is_alu(i) && std::any_of(i.src.begin(), i.src.begin() + data_source_count(i), test);
 }
 template <class Test>
 bool any_operand(I i, Test test) {

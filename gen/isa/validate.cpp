@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <vector>
 
 #include "gen/isa/message.hpp"
 #include "gen/isa/rules.hpp"
@@ -146,7 +145,7 @@ bool integer_multiply_is_bad(I i) {
 bool has_wrong_condition(I i) {
   const bool conditional = i.condition != Condition::None;
   const bool predicated = i.predicate != Predicate::None;
-  if (i.opcode == Opcode::Cmp || i.opcode == Opcode::Cmpn) return !conditional;
+  if (is_comparison(i)) return !conditional;
   if (i.opcode == Opcode::Csel) return !conditional || predicated;
   if (i.opcode == Opcode::Sel) return conditional == predicated;
   return conditional && (!is_alu(i) || info(i.opcode).has(kNoCondition));
@@ -166,9 +165,7 @@ bool accumulator_is_misused(I i) {
 }
 
 bool flag_is_exceeded(I i) {
-  const bool uses_flag =
-      i.predicate != Predicate::None ||
-      (i.condition != Condition::None && i.opcode != Opcode::Sel && i.opcode != Opcode::Csel);
+  const bool uses_flag = i.predicate != Predicate::None || condition_sets_flag(i);
   return uses_flag && i.flag % 2 == 1 && i.exec_size == 32;
 }
 
@@ -239,8 +236,7 @@ constexpr InstructionRule kRules[] = {
      [](I i) { return is_alu(i) && source_count(i) == 2 && i.src[1].file == RegisterFile::Arf; }},
     {"ternary-operands",
      "Align16 three-source operands are general registers, packed from a 16-byte boundary; a source other "
-     "than DF "
-     "may be scalar.",
+     "than DF may be scalar.",
      kMesa, ternary_operand_is_bad},
     {"single-channel-ternary",
      "A three-source Align16 instruction of one channel is NoMask and uses no flag, so that it can be "
@@ -421,25 +417,19 @@ bool is_math_hazard(const Traits& traits, const Instruction& first, const Instru
          !second.dst.is_null() && destination_end(second) > kRegisterBytes;
 }
 
-std::span<const InstructionRule> instruction_rules() {
-  // Never destroyed: the virtual GPU may still be running while the process exits.
-  static const auto& all = *[] {
-    auto* rules = new std::vector(std::begin(kRules), std::end(kRules));
-    rules->insert(rules->end(), generation_rules().begin(), generation_rules().end());
-    return rules;
-  }();
-  return all;
-}
+std::array<std::span<const InstructionRule>, 2> instruction_rules() { return {kRules, generation_rules()}; }
 
 const InstructionRule* find_broken_rule(const Traits& traits, const Instruction& instruction,
                                         bool with_advisory) {
   static constexpr InstructionRule kMissingOpcode{"missing-opcode", "The generation has the opcode.",
                                                   "iga64 -Xlist-ops"};
   if (!has_opcode(traits.generation, instruction.opcode)) return &kMissingOpcode;
-  for (const InstructionRule& rule : instruction_rules()) {
-    if ((with_advisory || !rule.advisory) && (rule.applies == nullptr || rule.applies(traits)) &&
-        rule.broken_by(instruction))
-      return &rule;
+  for (const std::span<const InstructionRule> table : instruction_rules()) {
+    for (const InstructionRule& rule : table) {
+      if ((with_advisory || !rule.advisory) && (rule.applies == nullptr || rule.applies(traits)) &&
+          rule.broken_by(instruction))
+        return &rule;
+    }
   }
   return nullptr;
 }

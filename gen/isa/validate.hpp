@@ -1,6 +1,7 @@
 // The manuals' restrictions on a single instruction. The compiler and the virtual GPU both enforce them.
 #pragma once
 
+#include <array>
 #include <span>
 #include <string_view>
 
@@ -17,10 +18,10 @@ struct InstructionRule {
   bool (*applies)(const Traits&) = nullptr;  // if not everywhere
 };
 
-std::span<const InstructionRule> instruction_rules();
+// The general rules, then those of some generations.
+std::array<std::span<const InstructionRule>, 2> instruction_rules();
 
-// pow and fdiv may not be followed by arithmetic that writes two registers. assemble() puts a nop between
-// them.
+// Arithmetic that writes two registers may not follow pow or fdiv. assemble() puts a nop between them.
 constexpr std::string_view kMathHazardSource =
     "Mesa, src/intel/compiler/brw/brw_to_binary.cpp, quoting the BDW PRM";
 bool is_math_hazard(const Traits& traits, const Instruction& first, const Instruction& second);
@@ -28,9 +29,5 @@ bool is_math_hazard(const Traits& traits, const Instruction& first, const Instru
 // The first rule that an instruction breaks, or null. It is decoded, or has been through hardware_form().
 const InstructionRule* find_broken_rule(const Traits& traits, const Instruction& instruction,
                                         bool with_advisory = true);
-// For Skylake.
-inline const InstructionRule* find_broken_rule(const Instruction& instruction) {
-  return find_broken_rule(*find_device("skl"), instruction);
-}
 
 }  // namespace cruller::gen

@@ -376,13 +376,15 @@ TEST(Validation, EachRuleCatchesItsExample) {
       {"wide-accumulator", on("ivb", "mov (16) acc0.0<1>:f r4.0<8;8,1>:f")},
       {"second-accumulator", on("ivb", "mach (8|M8) r2.0<1>:d r4.0<8;8,1>:d r6.0<8;8,1>:d {AccWrEn}")},
   };
-  for (const InstructionRule& rule : instruction_rules()) {
-    ASSERT_TRUE(examples.contains(rule.name) || elsewhere.contains(rule.name)) << rule.name;
-    const auto [name, example] =
-        examples.contains(rule.name) ? std::pair{"skl", examples.at(rule.name)} : elsewhere.at(rule.name);
-    const InstructionRule* found = find_broken_rule(gpu(name), example);
-    EXPECT_EQ(found != nullptr ? found->name : "none", rule.name);
-    EXPECT_EQ(find_broken_rule(gpu(name), example, false) == nullptr, rule.advisory) << rule.name;
+  for (const std::span<const InstructionRule> table : instruction_rules()) {
+    for (const InstructionRule& rule : table) {
+      ASSERT_TRUE(examples.contains(rule.name) || elsewhere.contains(rule.name)) << rule.name;
+      const auto [name, example] =
+          examples.contains(rule.name) ? std::pair{"skl", examples.at(rule.name)} : elsewhere.at(rule.name);
+      const InstructionRule* found = find_broken_rule(gpu(name), example);
+      EXPECT_EQ(found != nullptr ? found->name : "none", rule.name);
+      EXPECT_EQ(find_broken_rule(gpu(name), example, false) == nullptr, rule.advisory) << rule.name;
+    }
   }
   EXPECT_EQ(find_broken_rule(gpu("hsw"), {.opcode = Opcode::Join})->name, "missing-opcode");
 }
