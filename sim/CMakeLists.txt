@@ -8,7 +8,7 @@ add_subdirectory(eu)
 add_subdirectory(timing)
 
 add_library(cruller_sim STATIC
-  address_space.cpp recorder.cpp
+  address_space.cpp cache_control.cpp machine.cpp recorder.cpp
   streamer/context.cpp streamer/hazards.cpp streamer/launch.cpp streamer/privileges.cpp streamer/streamer.cpp
   surfaces/bindings.cpp surfaces/image.cpp surfaces/sampler.cpp surfaces/texel.cpp surfaces/image_caches.cpp)
 target_link_libraries(cruller_sim PUBLIC cruller_sim_fuses cruller_sim_fault cruller_sim_eu Threads::Threads)

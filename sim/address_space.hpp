@@ -1,15 +1,11 @@
 // The memory that one batch may reach: the objects that were submitted with it.
 #pragma once
 
-#include <cstring>
 #include <optional>
-#include <span>
+#include <string_view>
 #include <vector>
 
-#include "gen/layout.hpp"
 #include "sim/eu/dispatch.hpp"
-#include "sim/fuses.hpp"
-#include "sim/recorder.hpp"
 
 namespace cruller::sim {
 
@@ -43,32 +39,5 @@ struct Heap {
   // Faults if the base was never set, or the range passes the heap's bound.
   [[nodiscard]] uint64_t address(uint64_t offset, uint64_t bytes) const;
 };
-
-// Faults on a set bit that no field of the layout covers: the model would be ignoring it.
-void check_known_bits(std::string_view name, std::span<const uint32_t> found,
-                      std::span<const uint32_t> understood);
-
-// What every part of the model needs while a batch runs.
-struct Machine {
-  const gen::Device& device;
-  const Fuses& fuses;
-  const AddressSpace& memory;
-  Recorder& recorder;
-
-  template <class State>
-  [[nodiscard]] State read_state(uint64_t address) const {
-    gen::Dwords<State> dwords{};
-    const size_t bytes = 4 * gen::dwords_of<State>(device.generation);
-    std::memcpy(dwords.data(), memory.readable(address, bytes, State::kName), bytes);
-    const auto state = gen::unpack<State>(device.generation, dwords);
-    recorder.layout(device.generation, address, state);
-    check_known_bits(State::kName, dwords, gen::pack(device.generation, state));
-    return state;
-  }
-};
-
-bool stays_in_l3(gen::Generation generation, uint32_t mocs);
-// Faults, under --strict, on a cache control value that bypasses the caches, or that Linux does not promise.
-void check_cached(gen::Generation generation, uint32_t mocs, std::string_view what);
 
 }  // namespace cruller::sim

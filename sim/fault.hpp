@@ -1,8 +1,7 @@
 // Hardware rules, and what happens when one is broken.
 //
-// A rule is a constant beside the code that checks it. Breaking it throws a Fault; each layer on the way
-// out adds what it knows (the lane, the instruction, the group, the command), and the run ends with the
-// report.
+// A rule is a constant beside the code that checks it. Breaking it throws a Fault; each layer on the way out
+// adds what it knows (the lane, the instruction, the group, the command), and the run ends with the report.
 #pragma once
 
 #include <exception>

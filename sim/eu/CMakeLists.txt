@@ -6,6 +6,7 @@ add_library(cruller_sim_eu STATIC
   forms.cpp
   hazards.cpp
   image_messages.cpp
+  lower_arithmetic.cpp
   lowering.cpp
   memory.cpp
   numbers.cpp

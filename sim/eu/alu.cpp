@@ -1,8 +1,5 @@
-// IVB PRM vol. 4 part 3, chapters 2 and 6, with the later additions that Intel's and Mesa's compilers rely
-// on.
+// IVB PRM vol. 4 part 3, chapters 2 and 6, with the additions that Intel's and Mesa's compilers rely on.
 #include "sim/eu/alu.hpp"
-
-#include <fmt/core.h>
 
 #include <algorithm>
 #include <bit>
@@ -99,7 +96,7 @@ class Evaluator {
       outcome.bits =
           read_element(thread_, step_, instruction_.opcode == Opcode::Sel && !chosen(lane) ? 1 : 0, lane);
       outcome.accumulator = int64_t(outcome.bits);
-    } else if (instruction_.opcode == Opcode::Cmp || instruction_.opcode == Opcode::Cmpn) {
+    } else if (is_comparison(instruction_)) {
       outcome.flag = compare(lane);
       outcome.bits = outcome.flag ? ~uint64_t{0} : 0;
       outcome.accumulator = int64_t(outcome.bits);
@@ -215,11 +212,10 @@ class Evaluator {
       case Opcode::Add: return a + b;
       case Opcode::Mul: return a * b;
       case Opcode::Avg: return (a + b + 1) >> 1;
-      case Opcode::Mac:
-        return a * b + accumulator();
+      case Opcode::Mac: return a * b + accumulator();
+      case Opcode::Mach:
         // The mul before it has left the product with the low word of src1.
         // Without AccWrEn, Gen11 gives the low half.
-      case Opcode::Mach:
         second = a * (b >> 16 << 16) + accumulator();
         return *second >> (instruction_.accumulator_write ? 32 : 0);
       case Opcode::Addc: second = (Integer{uint32_t(a)} + uint32_t(b)) >> 32; return a + b;
@@ -275,8 +271,7 @@ class Evaluator {
 
   double float_result(unsigned lane) const {
     const double a = real(0, lane);
-    const double b =
-        source_count(instruction_) > 1 && instruction_.opcode != Opcode::Smov ? real(1, lane) : 0;
+    const double b = data_source_count(instruction_) > 1 ? real(1, lane) : 0;
     const Condition condition = instruction_.condition;
     switch (instruction_.opcode) {
       case Opcode::Sel:
@@ -389,9 +384,7 @@ void commit(Thread& thread, const Step& step, unsigned lane, const Outcome& outc
 }
 
 bool writes_flags(const Instruction& instruction) {
-  if (instruction.opcode == Opcode::Math) return is_macro(instruction);
-  return instruction.condition != Condition::None && instruction.opcode != Opcode::Sel &&
-         instruction.opcode != Opcode::Csel;
+  return instruction.opcode == Opcode::Math ? is_macro(instruction) : condition_sets_flag(instruction);
 }
 
 }  // namespace

@@ -25,8 +25,7 @@ CRULLER_INLINE uint32_t predicate_of(Thread& thread, const Op* op) {
   const Instruction& instruction = op->step->instruction;
   if (instruction.predicate == gen::Predicate::None) return ~0U;
   if (instruction.predicate != gen::Predicate::Normal) return predicate_lanes(thread, instruction);
-  thread.unread_flags &= ~op->flag_register;
-  return uint32_t(load<uint64_t>(thread.flags) >> op->flag_shift) ^ uint32_t(op->immediate);
+  return read_predicate(thread, op);
 }
 
 CRULLER_INLINE Split split(Thread& thread, const Op* op) {
@@ -160,8 +159,7 @@ Branch branch_of(const gen::Traits& traits, const Instruction& instruction) {
   const Place jip = immediate ? Jip : Nowhere;
   switch (instruction.opcode) {
     case Opcode::If: return {leave<false>, {Jip, Jip}};
-    // With branch control, the thread goes to an instruction before the endif, and the lanes to the endif
-    // itself.
+    // With branch control, the lanes go to the endif, and the thread to an instruction before it.
     case Opcode::Else: return {leave<true>, {Jip, instruction.branch_control ? Uip : Jip}};
     case Opcode::Endif:
     case Opcode::Join: return {converge, {Jip, Nowhere}};

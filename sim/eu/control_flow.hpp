@@ -1,5 +1,4 @@
-// Branches. As on silicon, a lane that leaves the thread's path waits at an instruction until the thread gets
-// there.
+// Branches. As on silicon, a lane that leaves the thread's path waits until the thread reaches its target.
 #pragma once
 
 #include "sim/eu/program.hpp"

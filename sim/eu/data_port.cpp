@@ -34,9 +34,8 @@ class BufferAccess {
         worker_(*transaction.thread.worker),
         window_(transaction.thread.windows[transaction.step.window]) {
     const gen::MessageKind kind = message_.kind;
-    space_ = {kind >= ScratchRead ? gen::kSurfaceStateless : message_.surface, message_.a64,
-              kind == UntypedWrite || kind == ByteWrite || kind == DwordWrite || kind == QwordWrite ||
-                  kind == Atomic || kind == BlockWrite || kind == ScratchWrite};
+    space_ = {is_scratch(kind) ? gen::kSurfaceStateless : message_.surface, message_.a64,
+              writes_memory(kind)};
     // The header of a 32-bit stateless message has a base address where r0 has the scratch pointer.
     const bool stateless = !message_.a64 && space_.surface >= gen::kSurfaceStatelessIncoherent &&
                            space_.surface != gen::kSurfaceSlm;
@@ -44,9 +43,9 @@ class BufferAccess {
   }
 
   void run() {
-    if (message_.kind >= BlockRead) return block();
+    if (is_block(message_.kind) || is_scratch(message_.kind)) return block();
     uint32_t lanes = transaction_.lanes & low_lanes(message_.simd);
-    const bool scattered = message_.kind >= ByteRead && message_.kind <= QwordWrite;
+    const bool scattered = is_scattered(message_.kind);
     if (message_.header && !scattered) lanes &= transaction_.header_dword(7);
     const uint32_t global_offset = scattered ? transaction_.header_dword(2) : 0;
     unsigned current = 0;
@@ -158,7 +157,7 @@ class BufferAccess {
   }
 
   uint64_t block_address() const {
-    if (message_.kind >= ScratchRead) return scratch_address();
+    if (is_scratch(message_.kind)) return scratch_address();
     const bool unaligned = message_.kind == UnalignedBlockRead;
     if (message_.a64) return aligned(load<uint64_t>(transaction_.header), unaligned ? 4 : kOwordBytes);
     return unaligned ? aligned(transaction_.header_dword(2), 4)
@@ -172,7 +171,7 @@ class BufferAccess {
         (instruction.no_mask && instruction.predicate == gen::Predicate::None))
       return ~0U;
     uint32_t mask = instruction.exec_size <= 8 ? transaction_.lanes * 0x101 : transaction_.lanes;
-    if (message_.kind == BlockRead || (message_.kind >= ScratchRead && !message_.dword_mask)) {
+    if (message_.kind == BlockRead || (is_scratch(message_.kind) && !message_.dword_mask)) {
       mask = ((mask | mask >> 1 | mask >> 2 | mask >> 3) & 0x1111) * 0xF;
     }
     return mask;
@@ -180,7 +179,7 @@ class BufferAccess {
 
   void block() {
     const uint64_t address = block_address();
-    const unsigned size = message_.count * (message_.kind >= ScratchRead ? kRegisterBytes : kOwordBytes);
+    const unsigned size = message_.count * (is_scratch(message_.kind) ? kRegisterBytes : kOwordBytes);
     const unsigned first = message_.high_half ? kOwordBytes : 0;
     const uint32_t mask = block_mask();
     if (uint16_t(mask) == 0xFFFF && window_.covers(base_ + address, size)) {

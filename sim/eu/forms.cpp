@@ -19,9 +19,7 @@ std::string operation_form(const Instruction& instruction) {
   std::string form(info(instruction.opcode).name);
   if (instruction.opcode == gen::Opcode::Math) form += fmt::format(".{}", name_of(instruction.function));
   if (instruction.opcode == gen::Opcode::Goto && instruction.branch_control) form += ".b";
-  const gen::InstructionFormat format = format_of(instruction);
-  if (format != gen::InstructionFormat::Basic && format != gen::InstructionFormat::Ternary) return form;
-  if (instruction.opcode == gen::Opcode::Wait) return form;
+  if (!is_alu(instruction)) return form;
   const gen::Type type =
       instruction.opcode == gen::Opcode::Mov ? instruction.src[0].type : execution_type(instruction);
   if (instruction.dst.is_null()) return fmt::format("{} {}", form, type_class(type));

@@ -64,37 +64,27 @@ const Op* check_idle_addresses(Thread& thread, const Op* op) {
 
 Path path_of(const gen::Traits& traits, const gen::Message& message) {
   const bool is_slm =
-      (message.kind <= BlockWrite || message.kind == Fence) && message.surface == gen::kSurfaceSlm;
+      (is_buffer_access(message.kind) || message.kind == Fence) && message.surface == gen::kSurfaceSlm;
   if (is_slm && traits.has_separate_slm_fence) return kSlm;
-  const bool is_image = (message.kind >= TypedRead && message.kind <= MediaWrite) || message.render_cache;
+  const bool is_image = is_typed(message.kind) || is_media_block(message.kind) || message.render_cache;
   return is_image && !traits.has_second_data_port ? kRenderCache : kNoPath;
 }
 
 Handler fence_handler(const gen::Message& message) {
-  switch (message.kind) {
-    case Fence: return note_fence;
-    case UntypedWrite:
-    case ByteWrite:
-    case DwordWrite:
-    case BlockWrite:
-    case Atomic:
-    case TypedWrite:
-    case TypedAtomic:
-    case MediaWrite: return note_write;
-    default: return check_read;
-  }
+  if (message.kind == Fence) return note_fence;
+  return writes_memory(message.kind) ? note_write : check_read;
 }
 
 }  // namespace
 
-void guard(const Step& step, const Translation& translation, std::vector<Op>& ops) {
+void lower_hazard_checks(const Step& step, const Translation& translation, std::vector<Op>& ops) {
   if (step.fault) return;
   const gen::Operand& first = step.instruction.src[0];
   if (step.generation >= Generation::Gen11 && first.indirect && first.region.vertical == gen::kAddressPerRow)
     ops.push_back({.run = check_idle_addresses, .step = &step});
   if (!step.message) return;
   const gen::Message& message = *step.message;
-  if (step.generation == Generation::Gen75 && message.kind <= BlockWrite &&
+  if (step.generation == Generation::Gen75 && is_buffer_access(message.kind) &&
       message.surface == gen::kSurfaceSlm)
     ops.push_back({.run = check_slm_index, .step = &step});
   const Path path = path_of(*translation.traits, message);

@@ -8,6 +8,6 @@
 namespace cruller::sim::eu {
 
 // Appends the operations that make them.
-void guard(const Step& step, const Translation& translation, std::vector<Op>& ops);
+void lower_hazard_checks(const Step& step, const Translation& translation, std::vector<Op>& ops);
 
 }  // namespace cruller::sim::eu

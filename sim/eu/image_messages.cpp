@@ -125,7 +125,7 @@ void access_image(const Transaction& transaction) {
   const Environment& environment = transaction.thread.worker->environment();
   const gen::MessageKind kind = transaction.message.kind;
   if (kind == Sampler) return sample(transaction, environment);
-  if (kind == MediaRead || kind == MediaWrite) return access_media_block(transaction, environment);
+  if (is_media_block(kind)) return access_media_block(transaction, environment);
   access_typed(transaction, environment);
 }
 

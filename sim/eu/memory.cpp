@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "gen/isa/message.hpp"
+#include "gen/layout.hpp"
 #include "sim/fault.hpp"
 
 namespace cruller::sim::eu {
@@ -15,7 +16,6 @@ constexpr Rule kUnmapped{"unmapped-access", kExecbuffer};
 constexpr Rule kReadOnly{"read-only-write", kExecbuffer};
 constexpr Rule kNoSlm{"slm-not-allocated", "IVB PRM vol. 2 part 2, INTERFACE_DESCRIPTOR_DATA"};
 
-constexpr uint64_t kAddressMask = (uint64_t{1} << 48) - 1;
 constexpr uint64_t kSlmSpace = uint64_t{1} << 16;
 constexpr uint64_t k32BitSpace = uint64_t{1} << 32;
 
@@ -44,7 +44,7 @@ uint8_t* Memory::find(const Space& space, uint64_t address, unsigned size, Windo
   const uint64_t limit = space.a64 ? surface.size : std::min(surface.size, k32BitSpace);
   if (!space.a64 && address + size > limit) return nullptr;
 
-  const uint64_t gpu_address = (surface.address + address) & kAddressMask;
+  const uint64_t gpu_address = gen::address48(surface.address + address);
   const MemoryRange range = environment_.find_memory(gpu_address);
   const uint64_t before = gpu_address - range.address;
   const auto fault = [&](const Rule& rule, std::string_view where) {

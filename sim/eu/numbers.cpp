@@ -26,8 +26,7 @@ double half_value(unsigned bits) {
 unsigned half_bits(double value) {
   const unsigned sign = std::signbit(value) ? 0x8000 : 0;
   if (!std::isfinite(value)) return sign | (std::isnan(value) ? kHalfNan : kHalfInfinity);
-  // Anything too large rounds like this value, which lies above the midpoint between the largest half and the
-  // next.
+  // Anything too large rounds like this value, which is over halfway from the largest half to the next.
   constexpr double kTooLarge = 65535;
   value = std::clamp(value, -kTooLarge, kTooLarge);
   const int exponent = value == 0 ? kHalfMinExponent : std::max(std::ilogb(value), kHalfMinExponent);

@@ -38,9 +38,7 @@ const Op* set_predicate(Thread& thread, const Op* op, uint32_t lanes) {
 }
 
 const Op* plain_predicate(Thread& thread, const Op* op) {
-  thread.unread_flags &= ~op->flag_register;
-  return set_predicate(thread, op,
-                       uint32_t(load<uint64_t>(thread.flags) >> op->flag_shift) ^ uint32_t(op->immediate));
+  return set_predicate(thread, op, read_predicate(thread, op));
 }
 
 const Op* any_predicate(Thread& thread, const Op* op) {
@@ -106,6 +104,14 @@ uint64_t convert_constant(Value value, Type to) {
 }
 
 }  // namespace
+
+VectorUnit best_vector_unit() {
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !__builtin_cpu_supports("bmi2"))
+    return VectorUnit::Sse2;
+  const bool avx512 = __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
+                      __builtin_cpu_supports("avx512dq");
+  return avx512 ? VectorUnit::Avx512 : VectorUnit::Avx2;
+}
 
 OpBuilder::OpBuilder(const Step& step, VectorUnit unit, std::vector<Op>& ops)
     : step_(step),

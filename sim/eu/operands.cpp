@@ -56,8 +56,7 @@ uint32_t restricted_float(uint32_t bits) {
   return (bits & 0x7F) == 0 ? sign : sign | ((bits & 0x7F) + (124 << 4)) << 19;
 }
 
-// A vector is laid over the destination's bytes: with a stride of a dword, Intel's compiler fills every other
-// nibble.
+// A vector lies over the destination's bytes: for a dword stride, Intel's compiler fills every other nibble.
 uint64_t immediate_element(const Step& step, const Operand& operand, unsigned lane) {
   const unsigned element = step.element_offsets[kDestination][lane] / size_of(operand.type);
   const uint64_t nibble = operand.immediate >> element % 8 * 4 & 0xF;

@@ -11,7 +11,7 @@ inline constexpr Rule kNotModelled{"not-modelled", "docs/virtual-gpu.md"};
 // Where a directly addressed operand starts in a Thread. An accumulator's elements are 8 bytes apart.
 unsigned offset_in_thread(const gen::Operand& operand);
 
-// The bits of one element. `which` is a source's index or kDestination.
+// The bits of one element. `which` is a source's index.
 uint64_t read_element(Thread& thread, const Step& step, unsigned which, unsigned lane);
 void write_element(Thread& thread, const Step& step, unsigned lane, uint64_t bits);
 

@@ -29,12 +29,6 @@ std::shared_ptr<const Fault> fault(const Rule& rule, std::string_view detail) {
   return std::make_shared<const Fault>(rule, detail);
 }
 
-bool is_arithmetic(const Instruction& instruction) {
-  const gen::InstructionFormat format = format_of(instruction);
-  return format == gen::InstructionFormat::Ternary ||
-         (format == gen::InstructionFormat::Basic && instruction.opcode != Opcode::Wait);
-}
-
 void find_element_offsets(Step& step) {
   const Instruction& instruction = step.instruction;
   for (unsigned lane = 0; lane < instruction.exec_size; ++lane) {
@@ -80,14 +74,6 @@ std::vector<ByteRange> readable_registers(std::span<const Step> steps) {
 
 }  // namespace
 
-VectorUnit best_vector_unit() {
-  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !__builtin_cpu_supports("bmi2"))
-    return VectorUnit::Sse2;
-  const bool avx512 = __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw") &&
-                      __builtin_cpu_supports("avx512dq");
-  return avx512 ? VectorUnit::Avx512 : VectorUnit::Avx2;
-}
-
 Program::Program(std::span<const uint8_t> code, const Translation& translation) : translation_(translation) {
   decode(code);
   for (Step& step : steps_) {
@@ -95,7 +81,7 @@ Program::Program(std::span<const uint8_t> code, const Translation& translation) 
     if (step.fault) continue;
     if (format_of(step.instruction) == gen::InstructionFormat::Branch) link(step);
     if (is_send(step.instruction)) step.window = windows_++;
-    if (is_arithmetic(step.instruction)) find_element_offsets(step);
+    if (is_alu(step.instruction)) find_element_offsets(step);
   }
   registers_ = readable_registers(steps_);
   translate();
@@ -154,6 +140,7 @@ void Program::decode(std::span<const uint8_t> code) {
   }
   code_.assign(code.begin(), code.begin() + address);
   steps_.push_back({.instruction = {.opcode = Opcode::Illegal},
+                    .generation = traits().generation,
                     .index = uint32_t(steps_.size()),
                     .address = address,
                     .fault = fault(kRunsOffTheEnd, "the thread ran past the kernel's last instruction")});
@@ -216,7 +203,7 @@ void Program::translate() {
     step.first_op = ops_.size();
     lower_entry(step, translation_, ops_);
     const size_t body = ops_.size();
-    const uint32_t modes = !step.fault && is_arithmetic(instruction) ? denormal_modes_of(instruction) : 0;
+    const uint32_t modes = !step.fault && is_alu(instruction) ? denormal_modes_of(instruction) : 0;
     lower(step, translation_, ops_);
     step.end_op = ops_.size();
     if (modes != 0) lane_by_lane.emplace_back(body, Op{.run = run_lane_by_lane, .step = &step});

@@ -18,7 +18,7 @@ constexpr uint32_t kNone = ~0U;
 // One instruction, with all that can be worked out before it runs.
 struct Step {
   gen::Instruction instruction;
-  gen::Generation generation = gen::Generation::Gen9;
+  gen::Generation generation;
   uint32_t index = 0;
   uint32_t address = 0;  // from the kernel's start
   uint32_t size = 0;

@@ -36,7 +36,7 @@ bool lengths_fit(const gen::Message& message, unsigned payload, unsigned respons
 void deliver(const Transaction& transaction) {
   Thread& thread = transaction.thread;
   const MessageKind kind = transaction.message.kind;
-  if (kind <= MessageKind::ScratchWrite) return access_buffer(transaction);
+  if (is_buffer_access(kind) || is_scratch(kind)) return access_buffer(transaction);
   if (kind == MessageKind::Barrier)
     return thread.worker->arrive_at_barrier(thread, load<uint32_t>(transaction.addresses + 8));
   if (kind != MessageKind::Fence && kind != MessageKind::SamplerFlush) return access_image(transaction);

@@ -59,7 +59,7 @@ struct alignas(64) Thread {
   uint32_t call_mask;
 
   uint32_t unread_flags;  // bit N: fN was written last, not read
-  uint32_t unfenced;      // see hazards.hpp
+  uint32_t unfenced;      // the kinds of write since their last fence: Path in hazards.cpp
   uint32_t fuel;          // backward jumps until the thread lets another run
   uint64_t executed;      // instructions before the last jump, less the index of the step it led to
   uint64_t messages;
@@ -120,6 +120,12 @@ CRULLER_INLINE uint32_t enabled_lanes(Thread& thread, const Op* op) {
 CRULLER_INLINE const Op* next(Thread& thread, const Op* op) { return op[1].run(thread, op + 1); }
 
 CRULLER_INLINE constexpr uint32_t low_lanes(unsigned count) { return uint32_t((uint64_t{1} << count) - 1); }
+
+// For a plain predicate. The operation's immediate is all ones if it is inverted.
+CRULLER_INLINE uint32_t read_predicate(Thread& thread, const Op* op) {
+  thread.unread_flags &= ~op->flag_register;
+  return uint32_t(load<uint64_t>(thread.flags) >> op->flag_shift) ^ uint32_t(op->immediate);
+}
 
 CRULLER_INLINE void write_flags(Thread& thread, const Op* op, uint32_t enabled, uint32_t outcome) {
   const uint64_t changed = uint64_t{enabled} << op->flag_shift;

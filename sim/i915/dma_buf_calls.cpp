@@ -26,7 +26,7 @@ void allocate(Node& node, dma_heap_allocation_data& argument) {
   require(argument.fd == 0 && argument.len != 0 && argument.heap_flags == 0 &&
           (argument.fd_flags & ~DMA_HEAP_VALID_FD_FLAGS) == 0);
   require(argument.len <= kMaxObjectBytes, ENOMEM);
-  const uint64_t bytes = (argument.len + gen::kPageBytes - 1) / gen::kPageBytes * gen::kPageBytes;
+  const uint64_t bytes = whole_pages(argument.len);
   const auto object = std::make_shared<Object>(bytes, node.engine.device().has_llc);
   object->is_foreign = true;
   argument.fd = node.dma_bufs.open(object, static_cast<int>(argument.fd_flags));
@@ -64,18 +64,13 @@ std::optional<int> dma_buf_ioctl(int descriptor, unsigned long request, void* ar
   if (node == nullptr) return std::nullopt;
   if (argument == nullptr) return EFAULT;
   const std::lock_guard lock(node->mutex);
-  try {
+  return errno_of([&] {
     if (request == DMA_BUF_IOCTL_SYNC) {
       synchronize(*node, entry_of(*node, descriptor).object, static_cast<dma_buf_sync*>(argument)->flags);
     } else {
       allocate(*node, *static_cast<dma_heap_allocation_data*>(argument));
     }
-    return 0;
-  } catch (const Error& error) {
-    return error.number;
-  } catch (const std::exception&) {
-    return ENOMEM;
-  }
+  });
 }
 
 void* map_dma_buf(int descriptor, void* place, uint64_t bytes, uint64_t offset, int protection) {

@@ -1,5 +1,4 @@
-// GEM_EXECBUFFER2: checks a submission as Linux's i915_gem_execbuffer.c does, binds its objects and queues
-// it.
+// GEM_EXECBUFFER2: checks a submission as Linux's i915_gem_execbuffer.c does, then binds and queues it.
 #include <bit>
 #include <cstring>
 

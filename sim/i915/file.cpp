@@ -1,6 +1,7 @@
 #include "sim/i915/file.hpp"
 
 #include <cstring>
+
 #include "sim/float_environment.hpp"
 
 namespace cruller::sim::i915 {
@@ -87,14 +88,7 @@ int File::ioctl(unsigned long request, void* argument) {
   }
   const DefaultFloatEnvironment float_environment;
   const std::lock_guard lock(node_.mutex);
-  try {
-    dispatch(request, argument);
-    return 0;
-  } catch (const Error& error) {
-    return error.number;
-  } catch (const std::exception&) {
-    return ENOMEM;
-  }
+  return errno_of([&] { dispatch(request, argument); });
 }
 
 }  // namespace cruller::sim::i915

@@ -112,6 +112,8 @@ class File {
   void get_context_parameter(drm_i915_gem_context_param& argument);
   void set_context_parameter(drm_i915_gem_context_param& argument);
   void get_reset_statistics(drm_i915_reset_stats& argument);
+
+  // syncs.cpp
   void create_sync(drm_syncobj_create& argument);
   void destroy_sync(drm_syncobj_destroy& argument);
   void reset_syncs(drm_syncobj_array& argument);

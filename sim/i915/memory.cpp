@@ -35,7 +35,7 @@ void File::create(drm_i915_gem_create& argument) {
   require(argument.size <= kMaxObjectBytes, E2BIG);
   count_allocation();
   node_.dma_bufs.forget_closed();
-  argument.size = (argument.size + gen::kPageBytes - 1) / gen::kPageBytes * gen::kPageBytes;
+  argument.size = whole_pages(argument.size);
   argument.handle = objects_.add(std::make_shared<Object>(argument.size, engine_.device().has_llc));
 }
 

@@ -12,6 +12,10 @@ namespace cruller::sim::i915 {
 
 inline constexpr uint64_t kMaxObjectBytes = uint64_t{1} << 40;
 
+constexpr uint64_t whole_pages(uint64_t bytes) {
+  return (bytes + gen::kPageBytes - 1) / gen::kPageBytes * gen::kPageBytes;
+}
+
 // The ways from the CPU to an object.
 enum class Path : uint8_t {
   Cached,    // Without a shared LLC or snooping, the GPU does not see the CPU's cache.

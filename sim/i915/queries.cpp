@@ -58,7 +58,6 @@ int parameter(const Engine& engine, int name) {
     case I915_PARAM_HAS_EXEC_NO_RELOC:
     case I915_PARAM_HAS_EXEC_HANDLE_LUT:
     case I915_PARAM_HAS_EXEC_ASYNC:
-
     case I915_PARAM_HAS_EXEC_CAPTURE:
     case I915_PARAM_HAS_EXEC_BATCH_FIRST:
     case I915_PARAM_HAS_EXEC_FENCE_ARRAY:

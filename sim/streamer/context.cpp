@@ -2,26 +2,26 @@
 
 namespace cruller::sim {
 
-RegisterFile::RegisterFile(gen::Generation generation) : generation_(generation) {
+EngineRegisters::EngineRegisters(gen::Generation generation) : generation_(generation) {
   if (generation >= gen::Generation::Gen8)
     write(gen::L3Control::kOffset, gen::pack(generation, gen::kL3WithoutSlm)[0]);
   write(gen::PreemptionControl::kOffset,
         gen::pack(generation, gen::PreemptionControl{.preemption = gen::Preemption::Command})[0]);
 }
 
-uint32_t RegisterFile::read(uint32_t offset) const {
+uint32_t EngineRegisters::read(uint32_t offset) const {
   const auto found = values_.find(offset);
   return found == values_.end() ? 0 : found->second;
 }
 
-void RegisterFile::write(uint32_t offset, uint32_t value) {
+void EngineRegisters::write(uint32_t offset, uint32_t value) {
   const bool masked = offset == gen::PreemptionControl::kOffset || offset == gen::BarrierMode::kOffset ||
                       offset == gen::BindingTableMode::kOffset;
   const uint32_t mask = masked ? value >> 16 : ~0U;
   values_[offset] = (read(offset) & ~mask) | (value & mask);
 }
 
-bool RegisterFile::compute(const gen::Math& instruction) {
+bool EngineRegisters::compute(const gen::Math& instruction) {
   using enum gen::Math::Operation;
   using gen::Math;
   const auto general = [](uint32_t operand) { return gen::kGeneralRegisters + 8 * operand; };

@@ -12,10 +12,11 @@
 
 namespace cruller::sim {
 
-class RegisterFile {
+// The memory-mapped registers, and the ALU of MI_MATH.
+class EngineRegisters {
  public:
   // As i915 leaves them in a new context.
-  explicit RegisterFile(gen::Generation generation);
+  explicit EngineRegisters(gen::Generation generation);
 
   [[nodiscard]] uint32_t read(uint32_t offset) const;
   void write(uint32_t offset, uint32_t value);
@@ -37,7 +38,7 @@ class RegisterFile {
 struct ContextState {
   explicit ContextState(gen::Generation generation) : registers(generation) {}
 
-  RegisterFile registers;
+  EngineRegisters registers;
   gen::Pipeline pipeline = gen::Pipeline::Render;
 
   Heap general{"general state"};
@@ -52,8 +53,8 @@ struct ContextState {
   bool has_save_area = false;
   bool barrier_mode_is_set = false;  // Since the last pipeline switch.
 
-  // The last two are copied by the commands that load them.
   std::optional<gen::VfeState> vfe;
+  // These are copied by the commands that load them.
   std::vector<gen::InterfaceDescriptor> descriptors;
   std::vector<uint8_t> curbe;
 };

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "sim/cache_control.hpp"
 #include "sim/system_files.hpp"
 
 namespace cruller::sim {
@@ -31,7 +32,7 @@ void check_barrier_mode(const ContextState& context) {
                             "the barrier mode was not set after PIPELINE_SELECT");
 }
 
-bool reserves_slm(const gen::Device& device, const RegisterFile& registers) {
+bool reserves_slm(const gen::Device& device, const EngineRegisters& registers) {
   if (!device.slm_in_l3) return true;
   return device.generation < gen::Generation::Gen8 ? registers.get<gen::Gen7L3Control>().slm
                                                    : registers.get<gen::L3Control>().slm;
@@ -158,8 +159,8 @@ void Launch::describe_memory(const ContextState& context, const gen::InterfaceDe
   const uint64_t kernel = context.instruction.address(descriptor.kernel_offset, 16);
   dispatch_.instruction_base = kernel - descriptor.kernel_offset;
   dispatch_.kernel_offset = descriptor.kernel_offset;
-  check_cached(device.generation, context.instruction.mocs, "the instruction heap");
-  check_cached(device.generation, context.stateless_mocs, "stateless memory");
+  check_cached(device, context.instruction.mocs, "the instruction heap");
+  check_cached(device, context.stateless_mocs, "stateless memory");
 
   const uint64_t slm_bytes = gen::decode_slm_size(device, descriptor.slm_size);
   kSlmSize.require(
@@ -172,7 +173,7 @@ void Launch::describe_memory(const ContextState& context, const gen::InterfaceDe
 
   dispatch_.general_state_base = context.general.base;
   dispatch_.general_state_size = context.general.size;
-  dispatch_.stateless_cached = stays_in_l3(device.generation, context.stateless_mocs);
+  dispatch_.stateless_cached = stays_in_l3(device, context.stateless_mocs);
   dispatch_.scratch_offset = context.vfe->scratch_offset;
   dispatch_.scratch_bytes_per_thread = scratch_bytes_per_thread(machine_, context, dispatch_.topology);
 

@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "sim/machine.hpp"
 #include "sim/settings.hpp"
 #include "sim/streamer/clocks.hpp"
 #include "sim/streamer/context.hpp"

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "sim/cache_control.hpp"
+
 namespace cruller::sim {
 namespace {
 
@@ -84,7 +86,7 @@ gen::SurfaceState Bindings::surface_state(unsigned index) const {
       tables_.binding_table_pool.value_or(heap).address(tables_.binding_table + 4 * index, 4));
   const auto state = machine_.read_state<gen::SurfaceState>(
       heap.address(entry.surface_state, 4 * gen::dwords_of<gen::SurfaceState>(generation_)));
-  if (state.type != SurfaceType::Null) check_cached(generation_, state.mocs, "a surface");
+  if (state.type != SurfaceType::Null) check_cached(machine_.device, state.mocs, "a surface");
   return state;
 }
 
@@ -105,7 +107,7 @@ eu::BufferSurface Bindings::buffer_surface(unsigned index) const {
                         "a buffer is larger than this generation allows");
     return {.address = state.address,
             .size = state.buffer_elements() * (state.pitch_minus_1 + 1),
-            .cached = stays_in_l3(generation_, state.mocs)};
+            .cached = stays_in_l3(machine_.device, state.mocs)};
   });
 }
 

@@ -5,7 +5,7 @@
 #include <map>
 #include <mutex>
 
-#include "sim/address_space.hpp"
+#include "sim/machine.hpp"
 #include "sim/surfaces/image_caches.hpp"
 #include "sim/surfaces/sampler.hpp"
 

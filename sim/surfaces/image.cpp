@@ -35,7 +35,7 @@ uint32_t align_up(uint32_t value, uint32_t alignment) {
 
 Image::Image(const gen::Device& device, const gen::SurfaceState& state, const AddressSpace& memory)
     : generation_(device.generation),
-      swizzles_(gen::may_swizzle_tiles(device)),
+      swizzles_tiles_(gen::may_swizzle_tiles(device)),
       state_(state),
       format_(format_of(state)),
       codec_(format_),
@@ -156,14 +156,14 @@ uint8_t* Image::texel(const Level& level, const Position& at, bool write) const 
 
 uint8_t* Image::bytes(uint32_t x, uint64_t y, uint32_t count, bool write) const {
   uint64_t address = state_.address + gen::surface_offset(state_.tiling, state_.pitch_minus_1 + 1, x, y);
-  if (swizzles_) address = gen::swizzle(state_.tiling, address);
+  if (swizzles_tiles_) address = gen::swizzle(state_.tiling, address);
   const uint64_t offset = address - object_.address;
   if (offset + count <= object_.size && (object_.writable || !write)) return object_.host + offset;
   return write ? memory_.writable(address, count, "a texel")
                : const_cast<uint8_t*>(memory_.readable(address, count, "a texel"));
 }
 
-Color Image::swizzle(const Color& stored) const {
+Color Image::select_channels(const Color& stored) const {
   if (selects_ == kIdentity) return stored;
   const std::array<uint32_t, 8> choices = {0, codec_.one(), 0, 0, stored[0], stored[1], stored[2], stored[3]};
   Color color;

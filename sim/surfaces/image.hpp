@@ -1,6 +1,7 @@
 // A surface with a format, and where its texels lie.
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "gen/states.hpp"
@@ -51,7 +52,7 @@ class Image {
   [[nodiscard]] uint8_t* bytes(uint32_t x, uint64_t y, uint32_t count, bool write) const;
 
   // Apply the shader channel selects.
-  [[nodiscard]] Color swizzle(const Color& stored) const;
+  [[nodiscard]] Color select_channels(const Color& stored) const;
   void write(uint8_t* texel, const Color& color, unsigned mask) const;
 
  private:
@@ -59,7 +60,7 @@ class Image {
   void lay_out_levels();
 
   gen::Generation generation_;
-  bool swizzles_;  // As on a machine with two channels of memory.
+  bool swizzles_tiles_;  // As on a machine with two channels of memory.
   gen::SurfaceState state_;
   const gen::FormatInfo& format_;
   TexelCodec codec_;

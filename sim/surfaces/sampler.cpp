@@ -134,20 +134,20 @@ Color sample(const Sampler& sampler, const Image& image, const std::array<float,
     return sample_level(sampler, image, levels[std::min<size_t>(index, levels.size() - 1)], coordinates,
                         offset, wanted <= 0);
   };
-  if (state.mip_filter == gen::MipFilter::None) return image.swizzle(at_level(0));
+  if (state.mip_filter == gen::MipFilter::None) return image.select_channels(at_level(0));
   const int fraction = static_cast<int>(wanted & (kOne - 1));
   if (state.mip_filter == gen::MipFilter::Nearest || fraction == 0 || image.format().is_integer()) {
-    return image.swizzle(at_level((wanted + kOne / 2) >> kFractionBits));
+    return image.select_channels(at_level((wanted + kOne / 2) >> kFractionBits));
   }
-  return image.swizzle(
+  return image.select_channels(
       blend(at_level(wanted >> kFractionBits), at_level((wanted >> kFractionBits) + 1), fraction));
 }
 
 Color load(const Image& image, const Position& at, uint32_t level) {
   const auto levels = image.levels();
   const bool inside = level < levels.size() && levels[level].contains(at);
-  return image.swizzle(inside ? image.codec().decode(image.texel(levels[level], at, false))
-                              : image.codec().with_defaults({}));
+  return image.select_channels(inside ? image.codec().decode(image.texel(levels[level], at, false))
+                                      : image.codec().with_defaults({}));
 }
 
 }  // namespace cruller::sim

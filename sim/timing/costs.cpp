@@ -59,13 +59,11 @@ void find_dependencies(const Instruction& instruction, Cost& cost) {
     cost.writes[0] =
         registers_of(instruction.dst, span(instruction.dst, destination_element_offset(instruction, last)));
   }
-  if (instruction.condition != gen::Condition::None && opcode != Opcode::Sel && opcode != Opcode::Csel)
-    cost.writes[1] = flag;
+  if (condition_sets_flag(instruction)) cost.writes[1] = flag;
   if (instruction.accumulator_write) cost.writes[2] = {kAccumulator, 1};
 }
 
-// Two sources in one bank of the register file are read one after the other, unless a register is named
-// twice.
+// Two sources in one bank of the register file are read in turn, unless a register is named twice.
 bool has_bank_conflict(const Instruction& instruction) {
   if (format_of(instruction) != gen::InstructionFormat::Ternary) return false;
   const unsigned a = instruction.src[0].reg;
@@ -104,12 +102,11 @@ void price_arithmetic(const Instruction& instruction, Cost& cost) {
 Cost cost_of(const Instruction& instruction) {
   Cost cost;
   find_dependencies(instruction, cost);
-  const gen::InstructionFormat format = format_of(instruction);
   if (instruction.opcode == Opcode::Math) {
     price_math(instruction, cost);
-  } else if (format == gen::InstructionFormat::Branch) {
+  } else if (format_of(instruction) == gen::InstructionFormat::Branch) {
     cost.latency = kBranchLatency;
-  } else if (!is_send(instruction) && has_destination(instruction)) {
+  } else if (is_alu(instruction)) {
     price_arithmetic(instruction, cost);
   }
   return cost;

@@ -8,7 +8,6 @@
 
 namespace cruller::sim::timing {
 
-constexpr unsigned kLineBytes = 64;
 constexpr unsigned kFpusPerEu = 2;
 constexpr unsigned kSlmBanks = 16;
 constexpr unsigned kSlmBytesPerSubslice = 64 * 1024;

@@ -11,6 +11,7 @@
 namespace cruller::sim::timing {
 namespace {
 
+using gen::kCacheLineBytes;
 using gen::MessageKind;
 
 uint64_t divide_up(uint64_t a, uint64_t b) { return (a + b - 1) / b; }
@@ -42,7 +43,7 @@ Model::Model(const gen::Device& device, const Machine& machine, const GroupShape
       kernel_(std::move(kernel)),
       tallies_(kernel_.size()),
       clocks_(shape.threads),
-      l3_(divide_up(machine.subslices, kSubslicesPerSlice) * kL3BytesPerSlice / kLineBytes / kWays) {
+      l3_(divide_up(machine.subslices, kSubslicesPerSlice) * kL3BytesPerSlice / kCacheLineBytes / kWays) {
   for (const Line& line : kernel_) costs_.push_back(cost_of(line.instruction));
 }
 
@@ -81,7 +82,7 @@ void Model::touch_memory(uint64_t address, unsigned size, bool writes, bool cach
   writes_ = writes;
   cached_ = cached;
   dwords_.push_back(address / 4);
-  for (uint64_t line = address / kLineBytes; line <= (address + size - 1) / kLineBytes; ++line) {
+  for (uint64_t line = address / kCacheLineBytes; line <= (address + size - 1) / kCacheLineBytes; ++line) {
     if (lines_.empty() || lines_.back() != line) lines_.push_back(line);
   }
 }
@@ -132,9 +133,9 @@ void Model::complete_message(unsigned thread, unsigned line, const gen::Message&
     latency = serve_slm(kind == MessageKind::Atomic);
   } else if (kind < MessageKind::Sampler) {
     const gen::MessageLengths lengths = lengths_of(message);
-    latency =
-        serve_memory(divide_up(std::max(lengths.data, lengths.response) * gen::kRegisterBytes, kLineBytes),
-                     kind == MessageKind::Atomic);
+    latency = serve_memory(
+        divide_up(std::max(lengths.data, lengths.response) * gen::kRegisterBytes, kCacheLineBytes),
+        kind == MessageKind::Atomic);
   }
   cache_lines_ += lines_.size();
   tallies_[line].cache_lines += lines_.size();
@@ -198,7 +199,7 @@ std::array<Model::Bound, 7> Model::bounds() const {
            {"data port", double(port_clocks_) * subslice},
            {"shared local memory", double(slm_clocks_) * subslice},
            {"sampler", double(sampler_clocks_) * subslice},
-           {"memory", double(memory_lines_) * kLineBytes / memory_bytes_per_clock}}};
+           {"memory", double(memory_lines_) * kCacheLineBytes / memory_bytes_per_clock}}};
 }
 
 uint64_t Model::cycles() const {

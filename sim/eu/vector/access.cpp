@@ -146,8 +146,8 @@ template <class Address, unsigned N>
 Handler find(const gen::Message& message) {
   using enum gen::MessageKind;
   const gen::MessageKind kind = message.kind;
-  const bool writes = kind == UntypedWrite || kind == ByteWrite || kind == DwordWrite || kind == QwordWrite;
-  if (kind == UntypedRead || kind == UntypedWrite) {
+  const bool writes = writes_memory(kind);
+  if (is_untyped(kind)) {
     const unsigned count = 32 - __builtin_clz(message.channels);
     return !writes || message.channels == low_lanes(count) ? dwords<Address, N>(count, writes) : nullptr;
   }
