@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <bitset>
 #include <deque>
-#include <mutex>
 
 #include "gen/isa/encoding.hpp"
 #include "gen/isa/validate.hpp"
@@ -89,25 +88,21 @@ Program::Program(std::span<const uint8_t> code, const Translation& translation) 
 
 std::shared_ptr<const Program> Program::find(std::span<const uint8_t> code, const Translation& translation) {
   constexpr size_t kCapacity = 64;
-  struct Cache {
-    std::mutex mutex;
-    std::deque<std::shared_ptr<const Program>> programs;  // the latest first
-  };
-  // Never destroyed: a dispatch may still be running while the process exits.
-  static Cache& cache = *new Cache;
+  // One for each thread, so that it needs no lock: a child that was forked while the engine held one would
+  // wait for ever. The engine's thread never ends, so its programs also outlast the process's destructors.
+  thread_local std::deque<std::shared_ptr<const Program>> recent;  // the latest first
 
-  const std::lock_guard lock(cache.mutex);
-  const auto found = std::ranges::find_if(cache.programs, [&](const auto& program) {
+  const auto found = std::ranges::find_if(recent, [&](const auto& program) {
     return program->translation_ == translation && program->size() != 0 && program->size() <= code.size() &&
            std::ranges::equal(program->code_, code.first(program->size()));
   });
-  if (found != cache.programs.end()) {
-    std::rotate(cache.programs.begin(), found, found + 1);
+  if (found != recent.end()) {
+    std::rotate(recent.begin(), found, found + 1);
   } else {
-    cache.programs.push_front(std::make_shared<const Program>(code, translation));
-    if (cache.programs.size() > kCapacity) cache.programs.pop_back();
+    recent.push_front(std::make_shared<const Program>(code, translation));
+    if (recent.size() > kCapacity) recent.pop_back();
   }
-  return cache.programs.front();
+  return recent.front();
 }
 
 // Nothing says how long a kernel is. It ends with the first instruction that control cannot pass, unless an

@@ -1,6 +1,8 @@
 // Small kernels with answers worked out by hand: instructions, control flow, messages, rules and timing.
 #include <fmt/core.h>
 #include <gmock/gmock.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <cmath>
 #include <numeric>
@@ -333,6 +335,33 @@ TEST_F(Eu, AnEndlessKernelCanBeCancelled) {
     cancel = true;
   });
   EXPECT_TRUE(rig.run("again: (W) jmpi again").cancelled);
+}
+
+TEST_F(Eu, AChildForkedDuringATranslationCanRunKernels) {
+  std::string moves;
+  for (unsigned i = 0; i < 1000; ++i) moves += "mov (8) r10.0<1>:ud 0x12345678:ud\n";
+  const std::vector<uint8_t> code =
+      gen::iga::assemble(*rig.dispatch.device, moves + "(W) send (8) null r127 0x27 0x02000010 {EOT}\n");
+  std::atomic<uint32_t> runs = 0;
+  const std::jthread engine([&](const std::stop_token& stop) {
+    Rig other;
+    for (std::vector<uint8_t> fresh = code; !stop.stop_requested(); ++runs) {
+      // The first immediate: a kernel that was seen before is not translated again.
+      fresh[12] = uint8_t(runs);
+      other.run_code(fresh);
+    }
+  });
+  for (uint32_t i = 1; i <= 3; ++i) {
+    while (runs < i) std::this_thread::yield();
+    const pid_t child = fork();
+    if (child == 0) {
+      alarm(60);
+      _exit(rig.run_code(code).threads == 1 ? 0 : 1);
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    ASSERT_EQ(status, 0);
+  }
 }
 
 TEST_F(Eu, EachRuleIsReported) {
