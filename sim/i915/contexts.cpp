@@ -47,10 +47,9 @@ void File::create_context(drm_i915_gem_context_create_ext& argument) {
 }
 
 void File::destroy_context(drm_i915_gem_context_destroy& argument) {
+  const std::shared_ptr<Context> destroyed = contexts_.remove(argument.ctx_id, ENOENT);
   // What a context that is not persistent still has queued is cancelled.
-  Context& destroyed = *contexts_.at(argument.ctx_id);
-  if (!destroyed.persistent) destroyed.banned = true;
-  contexts_.remove(argument.ctx_id, ENOENT);
+  if (!destroyed->persistent) destroyed->banned = true;
 }
 
 void File::get_context_parameter(drm_i915_gem_context_param& argument) {

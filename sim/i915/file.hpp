@@ -44,9 +44,11 @@ class HandleTable {
     require(found != values_.end(), ENOENT);
     return found->second;
   }
-  void remove(uint32_t handle, int error_number) {
-    require(values_.erase(handle) != 0, error_number);
+  Value remove(uint32_t handle, int error_number) {
+    auto removed = values_.extract(handle);
+    require(!removed.empty(), error_number);
     free_.insert(handle);
+    return std::move(removed.mapped());
   }
 
  private:

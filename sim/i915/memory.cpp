@@ -52,8 +52,7 @@ void File::create_from_user(drm_i915_gem_userptr& argument) {
 }
 
 void File::close(drm_gem_close& argument) {
-  const std::shared_ptr<Object> object = objects_.at(argument.handle);
-  objects_.remove(argument.handle, EINVAL);
+  const std::shared_ptr<Object> object = objects_.remove(argument.handle, EINVAL);
   if (shared_handles_.erase(object.get()) != 0) node_.dma_bufs.forget_closed();
   // The kernel would keep the pages for the GPU. Here they go when the program frees them.
   if (object->is_user_memory()) wait(object->last_use);

@@ -145,6 +145,9 @@ TEST_F(Node, RejectsWhatTheKernelRejects) {
     return submit();
   };
   EXPECT_EQ(submit(4), EINVAL);
+  EXPECT_EQ(call(DRM_IOCTL_GEM_CLOSE, drm_gem_close{.handle = 99}), EINVAL);
+  EXPECT_EQ(call(DRM_IOCTL_SYNCOBJ_DESTROY, drm_syncobj_destroy{.handle = 99}), EINVAL);
+  EXPECT_EQ(call(DRM_IOCTL_I915_GEM_CONTEXT_DESTROY, drm_i915_gem_context_destroy{.ctx_id = 99}), ENOENT);
   EXPECT_EQ(with({.handle = 99}), ENOENT);
   EXPECT_EQ(with({.handle = batch.handle}), EINVAL);
   for (const uint64_t address : {kBatchAddress, uint64_t{0x20800}, kDataAddress}) {
