@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
+#include <cmath>
 
 #include "gen/device.hpp"
 #include "sim/launcher.hpp"
@@ -57,6 +58,9 @@ int run(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kOwnFailure;
   }
+
+  // NaN passes CLI11's range.
+  if (std::isnan(settings.watchdog_seconds)) throw std::invalid_argument("--watchdog needs a number");
 
   std::vector<std::string> command = app.remaining();
   if (!command.empty() && command[0] == "--") {

@@ -102,6 +102,7 @@ def test_a_signal_reaches_the_command_and_nothing_is_left(tmp_path):
         (["--gpu", "tgl", "true"], "skl"),
         (["--inject", "fire", "true"], "fire"),
         (["--inject", "enomem=0", "true"], "positive"),
+        (["--watchdog", "nan", "true"], "--watchdog"),
         (["--stats", "/no/such/folder/file", "true"], "/no/such/folder/file"),
     ],
 )
