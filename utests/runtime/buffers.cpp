@@ -113,14 +113,15 @@ UTEST(runtime_buffer_host_pointers) {
   };
   const auto pages = std::make_unique<Pages>();
   const Kernel kernel(kCommonKernels, "step_with");
-  for (const auto [first, count] : {std::pair<size_t, size_t>{0, 1024}, {16, 2048}, {1, 1000}, {32, 7}}) {
+  for (const auto& [first, count] : {std::pair<size_t, size_t>{0, 1024}, {16, 2048}, {1, 1000}, {32, 7}}) {
     pages->words.fill(1);
     cl_uint* host = &pages->words[first];
     const size_t bytes = count * sizeof(cl_uint);
     const Memory buffer(clCreateBuffer(device().context, CL_MEM_USE_HOST_PTR, bytes, host, Checked()));
     kernel.run(count, {}, {buffer, 2U});
-    if (device().is_cruller && (first | count) % 16 == 0)
+    if (device().is_cruller && (first | count) % 16 == 0) {
       EXPECT_EQ(host[0], 12) << "an aligned pointer must be used in place";
+    }
 
     auto* mapped = map<cl_uint>(buffer, CL_MAP_READ | CL_MAP_WRITE, 4, bytes - 4);
     ASSERT_EQ(mapped, host + 1);

@@ -315,7 +315,7 @@ UTEST(runtime_image_shares_a_buffer) {
 
 UTEST(runtime_image_host_pointers) {
   alignas(4096) static std::array<uint8_t, 4096> memory;
-  for (const auto [start, pitch] : {std::pair<size_t, size_t>{0, 64}, {4, 28}}) {
+  for (const auto& [start, pitch] : {std::pair<size_t, size_t>{0, 64}, {4, 28}}) {
     memory.fill(1);
     const Memory image =
         make_image(kRgba8, {CL_MEM_OBJECT_IMAGE2D, 5, 3, 1, 1, pitch}, CL_MEM_USE_HOST_PTR, &memory[start]);

@@ -66,9 +66,10 @@ UTEST(runtime_compile_and_link) {
   const Program broken(
       clLinkProgram(device().context, 0, nullptr, "", 1, &main.get(), nullptr, nullptr, &error));
   EXPECT_EQ(error, CL_LINK_PROGRAM_FAILURE);
-  if (broken)
+  if (broken) {
     EXPECT_NE(info<std::string>(clGetProgramBuildInfo, broken, device().id, CL_PROGRAM_BUILD_LOG).find("two"),
               std::string::npos);
+  }
 }
 
 UTEST(runtime_program_binaries) {
