@@ -121,9 +121,10 @@ TEST(Encoding, RareFormsGetTheBitsThatIgaGivesThem) {
       // Fields that say nothing need not be filled alike.
       const bool is_plain = !is_send(instruction) && !(format_of(instruction) == InstructionFormat::Branch &&
                                                        has_destination(instruction));
-      if (traits.generation == Generation::Gen9 || (traits.generation >= Generation::Gen8 && is_plain))
+      if (traits.generation == Generation::Gen9 || (traits.generation >= Generation::Gen8 && is_plain)) {
         EXPECT_EQ(ours.back(), (NativeInstruction{words[0], words[1]}))
             << name << to_string(traits, instruction);
+      }
       words += 2;
     }
     const std::span again(reinterpret_cast<const uint8_t*>(ours.data()), code.size());
