@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <utility>
 
 #include "backend/error.hpp"
 #include "backend/ir/names.hpp"
@@ -48,9 +49,9 @@ class Parser {
     if (!accept(token)) fail(fmt::format("'{}'", token));
   }
 
-  std::string_view word() {
+  std::string_view word(std::string_view ends = " ,.:=") {
     at_end();
-    const std::string_view found = rest_.substr(0, rest_.find_first_of(" ,.:="));
+    const std::string_view found = rest_.substr(0, rest_.find_first_of(ends));
     rest_.remove_prefix(found.size());
     return found;
   }
@@ -106,16 +107,21 @@ class Parser {
     } while (accept(","));
   }
 
+  void parse_header() {
+    expect("kernel ");
+    function_.signature.name = word(" ");
+    if (accept("local=")) function_.local_bytes = number();
+    if (accept("private=")) function_.private_bytes = number();
+    if (accept("granule=")) function_.private_granule = number();
+    if (accept("pointer=32")) function_.pointer_type = Type::I32;
+  }
+
   void parse_line() {
-    if (accept("kernel ")) {
-      function_.signature.name = word();
-      if (accept("local=")) function_.local_bytes = number();
-      if (accept("private=")) function_.private_bytes = number();
-      if (accept("granule=")) function_.private_granule = number();
-      if (accept("pointer=32")) function_.pointer_type = Type::I32;
-    } else if (accept("surface ")) {
+    if (!std::exchange(has_header_, true)) return parse_header();
+    const bool is_in_tables = function_.blocks.empty();
+    if (is_in_tables && accept("surface ")) {
       function_.surfaces.push_back({one_of<SurfaceKind>(kSurfaceNames, "a kind of surface"), number()});
-    } else if (accept("sampler ")) {
+    } else if (is_in_tables && accept("sampler ")) {
       const bool is_argument = accept("argument");
       if (!is_argument) expect("constant");
       function_.samplers.push_back({is_argument, number()});
@@ -123,9 +129,10 @@ class Parser {
       function_.new_block();
       parse_edges("<-", function_.blocks.back().predecessors);
     } else {
-      if (function_.blocks.empty()) fail("'b0:'");
-      function_.blocks.back().instructions.push_back(parse_instruction());
-      parse_edges("->", function_.blocks.back().successors);
+      if (is_in_tables) fail("'b0:'");
+      Block& block = function_.blocks.back();
+      block.instructions.push_back(parse_instruction());
+      if (has(block.instructions.back().op, kTerminator)) parse_edges("->", block.successors);
     }
   }
 
@@ -143,7 +150,8 @@ class Parser {
       do instruction.operands.push_back(operand());
       while (accept(","));
     }
-    if (accept("space=")) instruction.space = one_of<Space>(kSpaceNames, "a space");
+    if (has_address(instruction.op) && accept("space="))
+      instruction.space = one_of<Space>(kSpaceNames, "a space");
     if (accept("index=")) instruction.index = number();
     if (accept("offset=")) instruction.offset = number();
     if (accept("align=")) instruction.alignment = number<uint16_t>();
@@ -186,6 +194,7 @@ class Parser {
   Function function_;
   std::string_view rest_;
   unsigned line_ = 0;
+  bool has_header_ = false;
 };
 
 }  // namespace

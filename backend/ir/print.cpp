@@ -55,9 +55,11 @@ std::string print(const Instruction& instruction) {
 }
 
 std::string print(const Function& function) {
+  const bool shows_granule =
+      function.private_bytes != 0 || function.private_granule != Function().private_granule;
   std::string text = "kernel " + function.signature.name + print_number("local", function.local_bytes) +
                      print_number("private", function.private_bytes) +
-                     print_number("granule", function.private_bytes == 0 ? 0 : function.private_granule) +
+                     print_number("granule", shows_granule ? function.private_granule : 0) +
                      (function.pointer_type == Type::I32 ? " pointer=32\n" : "\n");
   for (const Surface& surface : function.surfaces) {
     text += fmt::format("surface {} {}\n", name(kSurfaceNames, surface.kind), surface.argument);

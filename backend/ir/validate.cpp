@@ -205,6 +205,8 @@ class ValueChecker {
 
 std::string validate(const Function& function) {
   if (function.blocks.empty()) return "no entry block";
+  if (const uint32_t granule = function.private_granule; granule != 4 && granule != 8 && granule != 16)
+    return "a private granule other than 4, 8 and 16";
   for (BlockId id = 0; id < function.blocks.size(); ++id) {
     const std::string_view fault = check_edges(function, id);
     if (!fault.empty()) return fmt::format("b{}: {}", id, fault);

@@ -35,9 +35,23 @@ TEST(Text, PrintsWhatItParsed) {
   EXPECT_EQ(print(function), kEveryForm);
 }
 
+TEST(Text, KeepsAllOfTheHeader) {
+  for (const char* header : {"kernel k granule=16", "kernel k.1 private=4 granule=4 pointer=32"}) {
+    const std::string text = std::string(header) + "\nb0:\n  return\n";
+    EXPECT_EQ(print(parse(text)), text);
+  }
+  EXPECT_THAT(validate(parse("kernel k granule=0\nb0:\nreturn")), HasSubstr("granule"));
+}
+
+TEST(Text, HasOneHeaderAndThatFirst) {
+  EXPECT_THROW(parse("b0:\nreturn"), CompileError);
+  EXPECT_THROW(parse("kernel k\nkernel other\nb0:\nreturn"), CompileError);
+}
+
 TEST(Text, NamesTheLineOfAFault) {
   for (const char* line : {"%0:i32 = frobnicate", "%0:i33 = lane_id", "%0:bool = icmp 1:i32, 2:i32",
-                           "%99999999:i32 = lane_id", "return twice", "jump -> x", "b7:"}) {
+                           "%99999999:i32 = lane_id", "return twice", "jump -> x", "b7:", "kernel other",
+                           "surface buffer 0", "barrier -> b0", "%0:i32 = lane_id space=private"}) {
     EXPECT_THAT([&] { parse(std::string("kernel k\nb0:\n") + line); },
                 testing::ThrowsMessage<CompileError>(HasSubstr("line 3")))
         << line;
