@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "backend/codegen/selector.hpp"
+#include "backend/ir/conditions.hpp"
 
 namespace cruller::codegen {
 
@@ -14,9 +15,8 @@ namespace {
 
 gen::Condition machine_condition(ir::Condition condition) {
   using enum gen::Condition;
-  constexpr gen::Condition kConditions[] = {Equal,        NotEqual, Less,      LessEqual, Greater,
-                                            GreaterEqual, Less,     LessEqual, Greater,   GreaterEqual};
-  return kConditions[static_cast<size_t>(condition)];
+  constexpr gen::Condition kConditions[] = {Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual};
+  return kConditions[static_cast<size_t>(as_signed(condition))];
 }
 
 }  // namespace
@@ -62,11 +62,11 @@ Reg Selector::predicate(Value value) {
 
 Reg Selector::compared(const ir::Instruction& comparison, size_t operand) {
   const Value value = comparison.operands[operand];
-  return comparison.op == Op::FCmp ? view(value) : integer(value, comparison.condition < ir::Condition::ULt);
+  return comparison.op == Op::FCmp ? view(value) : integer(value, !is_unsigned_order(comparison.condition));
 }
 
 void Selector::compare(const ir::Instruction& comparison, Value result, Reg flag, Reg predicate) {
-  const bool is_signed = comparison.condition < ir::Condition::ULt;
+  const bool is_signed = !is_unsigned_order(comparison.condition);
 
   const Value a = comparison.operands[0];
   const Value b = comparison.operands[1];
@@ -80,7 +80,7 @@ void Selector::compare(const ir::Instruction& comparison, Value result, Reg flag
   // An `and` can itself tell whether any bit is left.
   const passes::Fact masking = facts_[a];
   if (masking.op == Op::And && a.type() == ir::Type::I32 && info(a).uses == 1 && !info(a).is_used_elsewhere &&
-      comparison.condition <= ir::Condition::Ne && b.is_constant(0)) {
+      is_equality(comparison.condition) && b.is_constant(0)) {
     return builder.emit(Opcode::And, nowhere, {plain(masking.operands[0]), plain(masking.operands[1])},
                         controls);
   }

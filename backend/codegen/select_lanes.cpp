@@ -1,8 +1,7 @@
 // Operations across the lanes of a thread. Reductions and scans first copy their operand over the operation's
 // identity, so that inactive lanes do no harm, and then ignore the execution mask.
-#include <algorithm>
-
 #include "backend/codegen/selector.hpp"
+#include "backend/passes/fold.hpp"
 
 namespace cruller::codegen {
 
@@ -11,25 +10,6 @@ using gen::Type;
 using ir::Operation;
 
 namespace {
-
-uint64_t identity(Operation operation, ir::Type type) {
-  const uint64_t ones = ir::all_ones(type);
-  const uint64_t sign = ones / 2 + 1;
-  if (ir::is_float(type)) {
-    const unsigned fraction_bits = type == ir::Type::F16 ? 10 : type == ir::Type::F32 ? 23 : 52;
-    const uint64_t infinity = (sign - 1) >> fraction_bits << fraction_bits;
-    if (operation == Operation::Mul) return infinity >> (fraction_bits + 1) << fraction_bits;
-    return operation == Operation::Min ? infinity : operation == Operation::Max ? sign | infinity : 0;
-  }
-  switch (operation) {
-    case Operation::Mul: return 1;
-    case Operation::Min: return sign - 1;
-    case Operation::Max: return sign;
-    case Operation::UMin:
-    case Operation::And: return ones;
-    default: return 0;
-  }
-}
 
 void multiply_qwords(const MachineBuilder& builder, Reg dst, Reg a, Reg b) {
   const Reg cross = builder.compute(Opcode::Mul, Type::UD, {a.as(Type::UD, 0), b.as(Type::UD, 1)});
@@ -139,7 +119,7 @@ Reg Selector::collective(const ir::Instruction& instruction) {
   const bool is_signed = instruction.operation != Operation::UMin && instruction.operation != Operation::UMax;
   const Type type = machine_type(operand.type(), is_signed);
   const MachineBuilder builder = all_lanes().unmasked(kernel_.simd_width);
-  const Reg neutral = Reg::immediate(type, identity(instruction.operation, operand.type()));
+  const Reg neutral = Reg::immediate(type, passes::identity(instruction.operation, operand.type()));
   const Reg values = builder.copy(neutral);
   all_lanes().move(values, view(operand).as(type));
 

@@ -55,6 +55,12 @@ Dominators::Dominators(const Function& function) : nodes_(function.blocks.size()
   }
 }
 
+BlockId Dominators::common(BlockId a, BlockId b) const {
+  if (a == kNoBlock || b == kNoBlock) return std::min(a, b);
+  while (!dominates(a, b)) a = parent(a);
+  return a;
+}
+
 Loops::Loops(const Function& function)
     : innermost_(function.blocks.size(), kNoBlock), latch_(function.blocks.size(), kNoBlock) {
   BlockId current = kNoBlock;

@@ -23,6 +23,8 @@ class Dominators {
   bool dominates(BlockId a, BlockId b) const {
     return nodes_[b].first >= nodes_[a].first && nodes_[b].first < nodes_[a].first + nodes_[a].size;
   }
+  // The nearest block that dominates both. If one is kNoBlock, it is the other.
+  BlockId common(BlockId a, BlockId b) const;
 
  private:
   struct Node {

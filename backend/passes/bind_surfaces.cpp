@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "backend/error.hpp"
+#include "backend/ir/conditions.hpp"
 #include "backend/passes/passes.hpp"
 #include "backend/passes/rewriter.hpp"
 
@@ -164,9 +165,7 @@ class SurfaceBinder {
         origin(instruction.operands[0]) != origin(instruction.operands[1])) {
       return false;
     }
-    using enum Condition;
-    constexpr Condition kSigned[] = {Eq, Ne, Lt, Le, Gt, Ge, Lt, Le, Gt, Ge};
-    instruction.condition = kSigned[static_cast<size_t>(instruction.condition)];
+    instruction.condition = as_signed(instruction.condition);
     return true;
   }
 

@@ -1,9 +1,9 @@
 // `get_global_id(d) < n` compares 64 bits in each lane. But the id is the group's first plus the local id,
 // and the launch has checked that this sum does not wrap. So the local id is compared with what is left of n,
 // which is uniform, and the id itself is then often wanted in 32 bits only.
+#include "backend/ir/conditions.hpp"
 #include "backend/passes/divergence.hpp"
 #include "backend/passes/facts.hpp"
-#include "backend/passes/fold.hpp"
 #include "backend/passes/passes.hpp"
 #include "backend/passes/rewriter.hpp"
 

@@ -46,8 +46,8 @@ class Divergence {
   std::vector<ir::BlockId> defining_blocks_;
   std::vector<bool> varying_;
   std::vector<bool> divergent_loops_;
-  std::vector<ir::BlockId>
-      varying_branch_target_;  // The farther successor of a block whose branch is varying.
+  // The farther successor of a block whose branch is varying.
+  std::vector<ir::BlockId> varying_branch_target_;
   std::vector<ir::BlockId> parked_since_;
   std::vector<ir::BlockId> next_join_;
 };

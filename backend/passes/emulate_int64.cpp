@@ -1,5 +1,6 @@
 // 64-bit integers for parts that have none. Each value becomes a pack of two halves, and its users work on
 // those. Simplification then drops the packs, and the high halves that are zero or that nothing reads.
+// These parts are offered no double (Dialect::of), so the only float that meets a pair is f32.
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -64,8 +65,7 @@ class Int64Emulator {
       case Op::Input:
       case Op::Atomic:
       case Op::ImageBlockLoad:
-      case Op::ImageBlockStore:
-      case Op::Bitcast: return false;
+      case Op::ImageBlockStore: return false;
       default: break;
     }
     const Value result = instruction.result();
@@ -83,7 +83,7 @@ class Int64Emulator {
 
  private:
   Pair split(const Builder& builder, Value value) const {
-    if (value.is_constant()) return {i32(value.bits()), i32(value.bits() >> 32)};
+    if (value.is_constant()) return Pair::constant(value.bits());
     if (value.is_undefined()) return {Value::undefined(Type::I32), Value::undefined(Type::I32)};
     if (const auto known = halves_.find(value.id()); known != halves_.end()) return known->second;
     const Value low = builder.extract(value, Type::I32, 0);
@@ -106,7 +106,7 @@ class Int64Emulator {
         const bool is_signed = instruction.op == Op::SToF;
         if (a.high.is_constant(0)) return pairs.emit(Op::UToF, type, {a.low});
         if (is_signed && is_sign_of(a.high, a.low)) return pairs.emit(Op::SToF, type, {a.low});
-        return type == Type::F64 ? pairs.to_double(a, is_signed) : pairs.to_float(a, is_signed);
+        return pairs.to_float(a, is_signed);
       }
       default: refuse(instruction);
     }
@@ -185,7 +185,7 @@ class Int64Emulator {
       const auto part = elements.subspan(first, std::min(elements.size() - first, kDwordsPerMessage));
       Instruction message = access;
       message.alignment = std::gcd(access.alignment, 4 * first);
-      message.operands = {pairs.whole(pairs.combine(Operation::Add, base, {i32(4 * first), i32(0)}))};
+      message.operands = {pairs.whole(pairs.combine(Operation::Add, base, Pair::constant(4 * first)))};
       if (access.op == Op::Load) {
         message.results.assign(part.begin(), part.end());
       } else {

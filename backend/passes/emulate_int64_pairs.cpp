@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "backend/ir/conditions.hpp"
 #include "backend/passes/fold.hpp"
 
 namespace cruller::passes {
@@ -14,22 +15,9 @@ constexpr unsigned kMaxLanes = 32;
 constexpr unsigned kFloatFractionBits = 23;
 constexpr unsigned kFloatBias = 127;
 
-Value real_constant(Type type, double number) {
-  return Value::constant(type, type == Type::F64 ? std::bit_cast<uint64_t>(number)
-                                                 : std::bit_cast<uint32_t>(static_cast<float>(number)));
-}
+Value f32(float number) { return Value::constant(Type::F32, std::bit_cast<uint32_t>(number)); }
 
-bool is_unsigned(Condition condition) { return condition >= Condition::ULt; }
-
-Pair identity(Operation operation) {
-  switch (operation) {
-    case Operation::Mul: return {i32(1), i32(0)};
-    case Operation::Min: return {i32(UINT32_MAX), i32(INT32_MAX)};
-    case Operation::Max: return {i32(0), i32(INT32_MIN)};
-    case Operation::UMin: return {i32(UINT32_MAX), i32(UINT32_MAX)};
-    default: return {i32(0), i32(0)};
-  }
-}
+Pair identity_of(Operation operation) { return Pair::constant(identity(operation, Type::I64)); }
 
 }  // namespace
 
@@ -99,24 +87,20 @@ Pair PairBuilder::combine(Operation operation, Pair a, Pair b) const {
 
 Value PairBuilder::holds(Condition condition, Pair a, Pair b) const {
   using enum Condition;
-  if (condition == Eq || condition == Ne) {
+  if (is_equality(condition)) {
     if (b.low.is_constant(0) && b.high.is_constant(0))
       return compare(condition, binary(Op::Or, a.low, a.high), i32(0));
     const Value of_lows = compare(condition, a.low, b.low);
     return binary(condition == Eq ? Op::And : Op::Or, of_lows, compare(condition, a.high, b.high));
   }
-  const Condition on_lows = is_unsigned(condition) ? condition
-                            : condition == Lt      ? ULt
-                            : condition == Le      ? ULe
-                            : condition == Gt      ? UGt
-                                                   : UGe;
+  const Condition on_lows = as_unsigned(condition);
   if (a.high == b.high) return compare(on_lows, a.low, b.low);
   // No low half is below zero, or above all ones.
   if (b.low.is_constant(on_lows == ULt || on_lows == UGe ? 0 : UINT32_MAX))
     return compare(condition, a.high, b.high);
 
   const bool is_less = on_lows == ULt || on_lows == ULe;
-  const Condition less = is_unsigned(condition) ? ULt : Lt;
+  const Condition less = is_unsigned_order(condition) ? ULt : Lt;
   const Value of_lows = compare(on_lows, a.low, b.low);
   const Value by_lows = binary(Op::And, of_lows, compare(Eq, a.high, b.high));
   return binary(Op::Or, by_lows, compare(is_less ? less : mirrored(less), a.high, b.high));
@@ -172,27 +156,19 @@ Value PairBuilder::to_float(Pair a, bool is_signed) const {
   return select(compare(Condition::Eq, a.high, i32(0)), small, large);
 }
 
-Value PairBuilder::to_double(Pair a, bool is_signed) const {
-  const Value high = emit(is_signed ? Op::SToF : Op::UToF, Type::F64, {a.high});
-  const Value low = emit(Op::UToF, Type::F64, {a.low});
-  return emit(Op::Fma, Type::F64, {high, real_constant(Type::F64, 0x1p32), low});
-}
-
 // The subtraction is exact, and each conversion saturates by itself.
 Pair PairBuilder::truncate_unsigned(Value real) const {
-  const Type type = real.type();
-  const Value high = emit(Op::FToU, Type::I32, {binary(Op::FMul, real, real_constant(type, 0x1p-32))});
-  const Value rest = emit(Op::Fma, type, {emit(Op::UToF, type, {high}), real_constant(type, -0x1p32), real});
+  const Value high = emit(Op::FToU, Type::I32, {binary(Op::FMul, real, f32(0x1p-32F))});
+  const Value rest = emit(Op::Fma, Type::F32, {emit(Op::UToF, Type::F32, {high}), f32(-0x1p32F), real});
   const Value low = emit(Op::FToU, Type::I32, {rest});
-  if (type == Type::F64) return {low, high};
   // As a float, a high half that has saturated rounds up.
   return {select(compare(Condition::Eq, high, i32(UINT32_MAX)), high, low), high};
 }
 
 Pair PairBuilder::truncate_signed(Value real) const {
-  const Value sign = select(compare(Condition::Lt, real, Value::constant(real.type(), 0)), i32(-1), i32(0));
+  const Value sign = select(compare(Condition::Lt, real, f32(0)), i32(-1), i32(0));
   const Pair size = truncate_unsigned(unary(Op::FAbs, real));
-  const Pair limit = each_half(Op::Xor, {sign, sign}, identity(Operation::Min));
+  const Pair limit = each_half(Op::Xor, {sign, sign}, Pair::constant(INT64_MAX));
   const Pair exact = with_sign(size, sign);
   return choose(compare(Condition::Lt, size.high, i32(0)), limit, exact);
 }
@@ -221,7 +197,7 @@ Pair PairBuilder::sum_of_lanes(Op op, Pair a) const {
 Pair PairBuilder::extreme_of_lanes(Operation operation, Pair a) const {
   const bool is_min = operation == Operation::Min || operation == Operation::UMin;
   const Value high = emit(Op::Reduce, Type::I32, {a.high}, {.operation = operation});
-  const Value entry = select(compare(Condition::Eq, a.high, high), a.low, identity(operation).low);
+  const Value entry = select(compare(Condition::Eq, a.high, high), a.low, identity_of(operation).low);
   return {emit(Op::Reduce, Type::I32, {entry}, {.operation = is_min ? Operation::UMin : Operation::UMax}),
           high};
 }
@@ -254,7 +230,7 @@ Pair PairBuilder::chain_of_lanes(Op op, Operation operation, Pair a) const {
   if (op == Op::Scan) return a;
   if (op == Op::Reduce) return both_from(a, highest(active));
   const Pair before = both_from(a, previous);
-  return choose(compare(Condition::Ge, previous, i32(0)), before, identity(operation));
+  return choose(compare(Condition::Ge, previous, i32(0)), before, identity_of(operation));
 }
 
 }  // namespace cruller::passes

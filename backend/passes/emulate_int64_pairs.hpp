@@ -8,6 +8,8 @@ namespace cruller::passes {
 struct Pair {
   ir::Value low;
   ir::Value high;
+
+  static Pair constant(uint64_t bits) { return {ir::i32(bits), ir::i32(bits >> 32)}; }
 };
 
 class PairBuilder : public ir::Builder {
@@ -25,8 +27,8 @@ class PairBuilder : public ir::Builder {
   // Negated where `sign` is -1, and as it is where that is 0.
   Pair with_sign(Pair a, ir::Value sign) const;
 
+  // To and from f32.
   ir::Value to_float(Pair a, bool is_signed) const;
-  ir::Value to_double(Pair a, bool is_signed) const;
   Pair truncate_unsigned(ir::Value real) const;
   Pair truncate_signed(ir::Value real) const;
 

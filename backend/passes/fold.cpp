@@ -4,6 +4,8 @@
 #include <cmath>
 #include <optional>
 
+#include "backend/ir/conditions.hpp"
+
 namespace cruller::passes {
 
 using namespace ir;
@@ -105,10 +107,23 @@ std::optional<Value> fold(const Instruction& instruction) {
   return Value::constant(instruction.result().type(), *bits);
 }
 
-Condition mirrored(Condition condition) {
-  using enum Condition;
-  constexpr Condition kMirrors[] = {Eq, Ne, Gt, Ge, Lt, Le, UGt, UGe, ULt, ULe};
-  return kMirrors[static_cast<size_t>(condition)];
+uint64_t identity(Operation operation, Type type) {
+  const uint64_t ones = all_ones(type);
+  const uint64_t sign = ones / 2 + 1;
+  if (is_float(type)) {
+    const unsigned fraction_bits = type == Type::F16 ? 10 : type == Type::F32 ? 23 : 52;
+    const uint64_t infinity = (sign - 1) >> fraction_bits << fraction_bits;
+    if (operation == Operation::Mul) return infinity >> (fraction_bits + 1) << fraction_bits;
+    return operation == Operation::Min ? infinity : operation == Operation::Max ? sign | infinity : 0;
+  }
+  switch (operation) {
+    case Operation::Mul: return 1;
+    case Operation::Min: return sign - 1;
+    case Operation::Max: return sign;
+    case Operation::UMin:
+    case Operation::And: return ones;
+    default: return 0;
+  }
 }
 
 }  // namespace cruller::passes

@@ -7,12 +7,11 @@
 
 namespace cruller::passes {
 
-// The result of an integer instruction whose operands are all constants. Float arithmetic is not folded:
-// LLVM has done that already.
+// The result of an instruction whose operands are all constants, if the host is sure to agree with the GPU.
 std::optional<ir::Value> fold(const ir::Instruction& instruction);
 
-// The condition that holds for (b, a) when `condition` holds for (a, b).
-ir::Condition mirrored(ir::Condition condition);
+// The bits of what a reduction or a scan gives for no lanes.
+uint64_t identity(ir::Operation operation, ir::Type type);
 
 // The number that an f32 constant stands for.
 inline float as_float(ir::Value constant) {

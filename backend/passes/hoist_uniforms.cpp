@@ -40,7 +40,7 @@ void load_constants(Function& function) {
         const auto [entry, is_new] = loads.try_emplace({operand.type(), operand.bits()});
         auto& [block, value] = entry->second;
         if (is_new) entry->second = {id, function.new_value(operand.type())};
-        while (!dominators.dominates(block, id)) block = dominators.parent(block);
+        block = dominators.common(block, id);
         operand = value;
       }
     }

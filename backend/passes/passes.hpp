@@ -39,8 +39,7 @@ void split_accesses(ir::Function& function);
 // Rewrites the operations that have no instruction, on their type, in terms of those that have one.
 void lower_arithmetic(ir::Function& function);
 
-// For parts without 64-bit integers. Of i64 it leaves only pack, pieces, inputs, bit casts, addresses and
-// message data.
+// For parts without 64-bit integers. Of i64 it leaves only pack, pieces, inputs, addresses and message data.
 void emulate_int64(ir::Function& function);
 
 // For parts without half arithmetic. Of f16 it leaves only inputs, bit casts and conversion to and from f32.

@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "backend/ir/cfg.hpp"
+#include "backend/ir/conditions.hpp"
 #include "backend/passes/facts.hpp"
 #include "backend/passes/fold.hpp"
 #include "backend/passes/passes.hpp"
@@ -28,18 +29,6 @@ size_t hash_of(const Instruction& instruction) {
 bool computes_the_same(const Instruction& a, const Instruction& b) {
   return a.op == b.op && a.operands == b.operands && a.result().type() == b.result().type() &&
          static_cast<const Attributes&>(a) == static_cast<const Attributes&>(b);
-}
-
-Condition negated(Condition condition) {
-  using enum Condition;
-  constexpr Condition kOpposites[] = {Ne, Eq, Ge, Gt, Le, Lt, UGe, UGt, ULe, ULt};
-  return kOpposites[static_cast<size_t>(condition)];
-}
-
-Condition as_unsigned(Condition condition) {
-  using enum Condition;
-  constexpr Condition kUnsigned[] = {Eq, Ne, ULt, ULe, UGt, UGe, ULt, ULe, UGt, UGe};
-  return kUnsigned[static_cast<size_t>(condition)];
 }
 
 bool equals(Value value, float number) {
@@ -186,7 +175,7 @@ class Simplifier {
   // `x > c ? x : c` gives c for a NaN, as the maximum does. They may differ in the sign of a zero.
   Outcome as_float_limit(const Fact& test, Value a, Value b) {
     if (test.op != Op::FCmp || test.operands[0] != a || test.operands[1] != b || b.type() != Type::F32 ||
-        !b.is_constant() || !std::isnormal(as_float(b)) || test.condition <= Condition::Ne)
+        !b.is_constant() || !std::isnormal(as_float(b)) || is_equality(test.condition))
       return std::nullopt;
     return binary(test.condition >= Condition::Gt ? Op::FMax : Op::FMin, a, b);
   }

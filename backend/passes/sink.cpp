@@ -42,14 +42,8 @@ class Sinker {
   }
 
  private:
-  BlockId common_dominator(BlockId a, BlockId b) const {
-    if (a == kNoBlock || b == kNoBlock) return std::min(a, b);
-    while (!dominators_.dominates(a, b)) a = dominators_.parent(a);
-    return a;
-  }
-
   void use(Value value, BlockId block) {
-    if (value.is_result()) wanted_in_[value.id()] = common_dominator(wanted_in_[value.id()], block);
+    if (value.is_result()) wanted_in_[value.id()] = dominators_.common(wanted_in_[value.id()], block);
   }
 
   void extend(Value value, BlockId block) {
@@ -64,7 +58,7 @@ class Sinker {
     BlockId target = kNoBlock;
     unsigned freed = 0;
     for (const Value result : instruction.results) {
-      target = common_dominator(target, wanted_in_[result.id()]);
+      target = dominators_.common(target, wanted_in_[result.id()]);
       if (wanted_in_[result.id()] != kNoBlock) freed += pressure_.bytes(result.id());
     }
     if (target == kNoBlock) return home;
