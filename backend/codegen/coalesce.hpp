@@ -29,8 +29,8 @@ class Cells {
   mutable std::vector<Vreg> parents_;
   std::vector<Bundle> bundles_;
   std::vector<Vreg> bundle_of_;  // By cell.
-  std::vector<ir::SmallVector<Time, 1>>
-      split_sends_;  // By cell: the sends that have it in one of two payloads.
+  // By cell: the sends that have it in one of two payloads.
+  std::vector<ir::SmallVector<Time, 1>> split_sends_;
 };
 
 }  // namespace cruller::codegen

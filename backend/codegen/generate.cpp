@@ -46,6 +46,21 @@ bool shuffles(const ir::Function& function) {
   });
 }
 
+unsigned registers_at(unsigned width, const ir::Function& function) {
+  return passes::Pressure(function, width).peak_registers();
+}
+
+// The copy is only measured: `compile` simplifies once the width is known, which would undo the repeats.
+bool can_fit_simd16(const ir::Function& function) {
+  const unsigned registers = registers_at(16, function);
+  if (registers <= kSimd16Registers) return true;
+  if (registers > 2 * kSimd16Registers) return false;
+  ir::Function lighter = function;
+  passes::rematerialize(lighter, /*repeats_texels=*/false);
+  passes::schedule_for_pressure(lighter);
+  return registers_at(16, lighter) <= kSimd16Registers;
+}
+
 class Pipeline {
  public:
   Pipeline(const gen::Device& device, const Options& options, std::string& dump)
@@ -97,7 +112,7 @@ void Pipeline::optimise(ir::Function& function) const {
   RUN(sink_arithmetic);
   RUN(schedule_for_pressure);
   // Starting a fetch late is better than halving the lanes.
-  if (passes::Pressure(function, 16).peak_registers() > kSimd16Registers) {
+  if (registers_at(16, function) > kSimd16Registers) {
     RUN(sink_fetches);
     RUN(schedule_for_pressure);
   }
@@ -112,7 +127,7 @@ std::optional<Kernel> Pipeline::compile(ir::Function function, unsigned width, S
   RUN(spread_escaping_values);
   RUN(schedule_for_pressure);
   if (spilling == Spilling::Forced ||
-      (width <= 16 && passes::Pressure(function, width).peak_registers() > kRematerializingRegisters)) {
+      (width <= 16 && registers_at(width, function) > kRematerializingRegisters)) {
     RUN(rematerialize, /*repeats_texels=*/spilling != Spilling::Never);
     RUN(spread_escaping_values);  // What is repeated after a loop may read that loop's uniform values.
     RUN(schedule_for_pressure);
@@ -144,21 +159,14 @@ std::vector<unsigned> Pipeline::choose_widths(const ir::Function& function) cons
   const bool counts_on_lanes = shuffles(function);
   if (counts_on_lanes && (x == 8 || x == 16)) return {x};
   const unsigned group_size = x == 0 ? UINT32_MAX : x * y * z;
-  const auto suits = [&](unsigned width, unsigned registers) {
+  const auto suits = [&](unsigned width) {
     // Half of the lanes or more would idle in a group that small, or private memory would not fit.
-    return group_size > width / 2 && uint64_t{function.private_bytes} * width <= kMaxThreadBytes &&
-           passes::Pressure(function, width).peak_registers() <= registers;
+    return group_size > width / 2 && uint64_t{function.private_bytes} * width <= kMaxThreadBytes;
   };
-  if (widest == 32 && !counts_on_lanes && suits(32, kSimd32Registers) &&
+  if (widest == 32 && !counts_on_lanes && suits(32) && registers_at(32, function) <= kSimd32Registers &&
       !passes::is_mostly_ragged_loops(function))
     return {32, 16, 8};
-  if (suits(16, kSimd16Registers)) return {16, 8};
-  if (suits(16, 2 * kSimd16Registers)) {
-    ir::Function lighter = function;
-    passes::rematerialize(lighter, /*repeats_texels=*/false);
-    passes::schedule_for_pressure(lighter);
-    if (passes::Pressure(lighter, 16).peak_registers() <= kSimd16Registers) return {16, 8};
-  }
+  if (suits(16) && can_fit_simd16(function)) return {16, 8};
   return {8};
 }
 

@@ -46,7 +46,7 @@ void MachineBuilder::emit(Opcode opcode, Reg dst, std::initializer_list<Reg> sou
     legal.push_back(legal_source(opcode, source, legal.size(), sources.size()));
 
   const unsigned step = split_size(opcode, dst, {legal.data(), legal.size()}, controls);
-  const bool needs_alignment = traits().has_64bit_region_rules && step > 1 && dst.kind != Reg::Kind::Null &&
+  const bool needs_alignment = traits().has_64bit_region_rules && step > 1 && !dst.is_null() &&
                                (is_qword(dst) || std::ranges::any_of(legal, is_qword));
   for (unsigned lane = 0; lane < lanes_; lane += step) {
     ir::SmallVector<Reg, 3> parts;

@@ -41,8 +41,8 @@ struct VirtualRegister {
   Shape shape;
   bool is_bool = false;  // A bit for each lane. It lives in a flag register when it can.
   bool is_phi = false;
-  uint16_t address =
-      kAnywhere;  // In bytes from r0: the payload's from the start, the others' once allocated.
+  // In bytes from r0: the payload's from the start, the others' once allocated.
+  uint16_t address = kAnywhere;
 };
 
 enum class Pseudo : uint8_t {

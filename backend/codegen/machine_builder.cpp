@@ -33,7 +33,7 @@ void set_destination(MachineInstruction& instruction, const Reg& dst) {
   const unsigned stride = dst.is_scalar() || instruction.exec_size == 1
                               ? std::max(gen::size_of(gen::execution_type(instruction)), dst.size())
                               : dst.stride;
-  instruction.dst = dst.kind == Reg::Kind::Null          ? gen::null_register(dst.type)
+  instruction.dst = dst.is_null()                        ? gen::null_register(dst.type)
                     : dst.kind == Reg::Kind::Accumulator ? gen::arf(gen::Arf::Accumulator, dst.type)
                                                          : gen::grf(0, dst.type, dst.offset);
   instruction.dst.region = {.horizontal = static_cast<uint8_t>(stride / dst.size())};
@@ -133,7 +133,7 @@ MachineInstruction& MachineBuilder::append(Opcode opcode) const {
 MachineInstruction& MachineBuilder::emit_part(Opcode opcode, Reg dst, std::span<const Reg> sources,
                                               const Controls& controls, unsigned first,
                                               unsigned lanes) const {
-  const bool is_predicated = controls.predicate.kind != Reg::Kind::Null;
+  const bool is_predicated = !controls.predicate.is_null();
   MachineInstruction& instruction = append(opcode);
   instruction.exec_size = lanes;
   instruction.flag_vreg = is_predicated ? controls.predicate.vreg : controls.flag.vreg;

@@ -32,6 +32,7 @@ struct Reg {
   }
 
   unsigned size() const { return gen::size_of(type); }
+  bool is_null() const { return kind == Kind::Null; }
   bool is_immediate() const { return kind == Kind::Immediate; }
   bool is_scalar() const { return stride == 0; }
   bool has_modifier() const { return negate || absolute; }

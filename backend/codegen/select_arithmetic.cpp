@@ -80,7 +80,7 @@ Reg Selector::arithmetic(const ir::Instruction& instruction) {
   const Value a = instruction.operands.front();
   const Value b = instruction.operands.back();
   const auto in_register = [&](Reg reg) { return reg.is_immediate() ? builder.copy(reg) : reg; };
-  if (const Reg part = aligned_field(instruction); part.kind != Reg::Kind::Null) {
+  if (const Reg part = aligned_field(instruction); !part.is_null()) {
     const ValueInfo& result = info(instruction.result());
     if (result.uses == 1 && !result.is_used_elsewhere) info(instruction.result()).narrow = part;
     return builder.compute(Opcode::Mov, type, {part});
@@ -112,7 +112,7 @@ Reg Selector::arithmetic(const ir::Instruction& instruction) {
     case Op::UMulHigh: return builder.multiply_high(integer(a, false), integer(b, false));
     case Op::SMulHigh: return builder.multiply_high(integer(a, true), integer(b, true));
     case Op::Or:
-      if (const Reg rotated = rotation(builder, a, b); rotated.kind != Reg::Kind::Null) return rotated;
+      if (const Reg rotated = rotation(builder, a, b); !rotated.is_null()) return rotated;
       break;
     case Op::Shl:
     case Op::LShr:
@@ -121,7 +121,7 @@ Reg Selector::arithmetic(const ir::Instruction& instruction) {
       return commutative(builder, Opcode::Sel, builder.compute(Opcode::Fbl, Type::UD, {integer(a, false)}),
                          ud(32), {.condition = gen::Condition::Less});
     case Op::Select: {
-      if (const Reg mask = comparison_mask(instruction); mask.kind != Reg::Kind::Null) return mask;
+      if (const Reg mask = comparison_mask(instruction); !mask.is_null()) return mask;
       const Reg if_true = view(instruction.operands[1]);
       const Reg if_false = view(b);
       return if_true.is_immediate()
@@ -191,9 +191,8 @@ Reg Selector::add(const MachineBuilder& builder, Value a, Value b, bool subtract
   Reg second = view(b);
   // One operand can be read unextended, if the other has the result's size.
   const auto unextended = [&](Value value, Reg& reg, const Reg& other) {
-    const Reg narrow = value.is_result() ? info(value).narrow : Reg{};
-    if (narrow.kind == Reg::Kind::Null || (other.size() == 8 && (narrow.size() == 1 || other.is_immediate())))
-      return false;
+    const Reg narrow = narrow_form(value);
+    if (narrow.is_null() || (other.size() == 8 && (narrow.size() == 1 || other.is_immediate()))) return false;
     reg = narrow;
     return true;
   };
@@ -215,7 +214,7 @@ Reg Selector::fma_operand(const MachineBuilder& builder, Value value) {
 Reg Selector::as_word(Value value) {
   if (value.is_constant() && value.signed_bits() == static_cast<int16_t>(value.bits()))
     return view(value).as(Type::W);
-  if (value.is_result() && info(value).narrow.kind != Reg::Kind::Null) return info(value).narrow;
+  if (const Reg narrow = narrow_form(value); !narrow.is_null()) return narrow;
   return facts_.bound(value) <= UINT16_MAX ? view(value).as(Type::UW) : Reg{};
 }
 
@@ -228,11 +227,11 @@ Reg Selector::multiply(const MachineBuilder& builder, const ir::Instruction& ins
     return builder.compute(Opcode::Mul, type, {integer(a, is_signed), integer(b, is_signed)});
   }
   // A dword times a word is twice as fast, and the word must come second.
-  if (b.is_result() && as_word(b).kind == Reg::Kind::Null) std::swap(a, b);
+  if (b.is_result() && as_word(b).is_null()) std::swap(a, b);
   const Reg word = as_word(b);
-  if (word.kind == Reg::Kind::Null) return builder.compute(Opcode::Mul, type, {view(a), view(b)});
-  const bool is_extended = a.is_result() && info(a).narrow.kind != Reg::Kind::Null;
-  return builder.compute(Opcode::Mul, type, {is_extended ? info(a).narrow : view(a), word});
+  if (word.is_null()) return builder.compute(Opcode::Mul, type, {view(a), view(b)});
+  const Reg narrow = narrow_form(a);
+  return builder.compute(Opcode::Mul, type, {narrow.is_null() ? view(a) : narrow, word});
 }
 
 Reg Selector::shift(const MachineBuilder& builder, const ir::Instruction& instruction) {
@@ -248,11 +247,10 @@ Reg Selector::shift(const MachineBuilder& builder, const ir::Instruction& instru
   // A 64-bit immediate would be shortened, and the shift with it.
   const Reg source = value.is_immediate() ? builder.scalar().copy(value) : value;
   // A product widens its sources, which a shift does not.
-  const Value shifted = instruction.operands[0];
+  const Reg narrow = narrow_form(instruction.operands[0]);
   if (opcode == Opcode::Shl && value.size() == 4 && count.is_constant() && count.bits() < 15 &&
-      shifted.is_result() && info(shifted).narrow.kind != Reg::Kind::Null)
-    return builder.compute(Opcode::Mul, value.type,
-                           {info(shifted).narrow, Reg::immediate(Type::W, 1U << count.bits())});
+      !narrow.is_null())
+    return builder.compute(Opcode::Mul, value.type, {narrow, Reg::immediate(Type::W, 1U << count.bits())});
   return builder.compute(opcode, value.type, {source, integer(count, gen::is_signed(value.type))});
 }
 
@@ -278,10 +276,9 @@ Reg Selector::convert(const MachineBuilder& builder, const ir::Instruction& inst
   const Type type = machine_type(instruction.result().type(), is_signed);
   Reg source = ir::is_float(a.type()) ? view(a) : integer(a, is_signed);
   if (source.is_immediate()) source = builder.scalar().copy(source);
-  if (a.is_result() && info(a).narrow.kind != Reg::Kind::Null &&
-      (is_signed || !gen::is_signed(info(a).narrow.type)) &&
-      (info(a).narrow.size() > 1 || gen::size_of(type) < 8)) {
-    source = info(a).narrow;
+  if (const Reg narrow = narrow_form(a); !narrow.is_null() && (is_signed || !gen::is_signed(narrow.type)) &&
+                                         (narrow.size() > 1 || gen::size_of(type) < 8)) {
+    source = narrow;
   }
 
   if (op == Op::ZExt || op == Op::SExt) {

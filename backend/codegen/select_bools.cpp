@@ -1,5 +1,6 @@
 // A bool is a mask with a bit for each lane, so logic on it is scalar. A uniform one has the same bit for all
 // lanes, or only bit 0 if nothing varying reads it. The bits of inactive lanes are junk.
+#include <ranges>
 #include <utility>
 
 #include "backend/codegen/selector.hpp"
@@ -21,27 +22,29 @@ gen::Condition machine_condition(ir::Condition condition) {
 
 }  // namespace
 
+bool Selector::reads_every_bit(const ir::Instruction& user, BlockId block) {
+  if (user.op == Op::Branch) {
+    // A `goto` or a guard looks at each lane's bit, even where they are all the same.
+    const auto& successors = function_.blocks[block].successors;
+    return divergence_.parks(block, successors[0]) || divergence_.parks(block, successors[1]) || !has_goto();
+  }
+  if (user.results.empty()) return false;
+  return user.op == Op::Ballot || divergence_.is_varying(user.result()) ||
+         info(user.result()).needs_every_bit;
+}
+
 void Selector::survey_bools() {
-  for (auto block = function_.blocks.rbegin(); block != function_.blocks.rend(); ++block) {
-    for (auto user = block->instructions.rbegin(); user != block->instructions.rend(); ++user) {
-      // A `goto` or a guard looks at each lane's bit, even where they are all the same.
-      const auto id = static_cast<BlockId>(function_.blocks.rend() - block - 1);
-      const bool reads_every_bit =
-          user->op == Op::Branch
-              ? divergence_.parks(id, block->successors[0]) || divergence_.parks(id, block->successors[1]) ||
-                    !gen::has_opcode(traits_.generation, Opcode::Goto)
-              : user->op == Op::Ballot ||
-                    (!user->results.empty() &&
-                     (divergence_.is_varying(user->result()) || info(user->result()).needs_every_bit));
-      for (const Value operand : user->operands) {
+  for (auto id = static_cast<BlockId>(function_.blocks.size()); id-- > 0;) {
+    for (const ir::Instruction& user : std::views::reverse(function_.blocks[id].instructions)) {
+      for (const Value operand : user.operands) {
         if (operand.is_result() && operand.type() == ir::Type::Bool)
-          info(operand).needs_every_bit |= reads_every_bit;
+          info(operand).needs_every_bit |= reads_every_bit(user, id);
       }
 
       // `a && b` is b's comparison, predicated on a.
-      if (user->op != Op::And && user->op != Op::Or) continue;
+      if (user.op != Op::And && user.op != Op::Or) continue;
       ValueInfo* latest = nullptr;
-      for (const Value operand : user->operands) {
+      for (const Value operand : user.operands) {
         if (!operand.is_result()) continue;
         ValueInfo& candidate = info(operand);
         const bool can_fold =

@@ -28,7 +28,7 @@ void Selector::begin_block() {
   block.parked_since = divergence_.parked_since(block_);
   block.has_parked_lanes = block_ != 0 && next_join != kNoBlock;
   block.loop_depth = divergence_.loops().depth(block_);
-  if (!gen::has_opcode(traits_.generation, Opcode::Goto)) return begin_guarded_block();
+  if (!has_goto()) return begin_guarded_block();
   if (!divergence_.is_join(block_)) return;
   const BlockId skip_to = divergence_.next_join_while_in(block_);
   all_lanes().append(Opcode::Join).jip = static_cast<int32_t>(skip_to == kNoBlock ? block_ : skip_to);
@@ -82,7 +82,7 @@ void Selector::end_block(const ir::Instruction& terminator) {
   }
 
   if (successors.empty()) return end_thread();
-  if (!gen::has_opcode(traits_.generation, Opcode::Goto) && end_guarded_block(terminator)) return;
+  if (!has_goto() && end_guarded_block(terminator)) return;
   if (successors.size() == 1) return go_to(successors[0], {});
   const auto [nearer, farther] = std::minmax(successors[0], successors[1]);
   const Reg condition = predicate(terminator.operands[0]);
@@ -94,7 +94,7 @@ void Selector::end_block(const ir::Instruction& terminator) {
 
 // Sends the lanes for which `condition` holds, or all if it is null, to `target`.
 void Selector::go_to(BlockId target, Reg condition) {
-  const bool is_conditional = condition.kind != Reg::Kind::Null;
+  const bool is_conditional = !condition.is_null();
   if (!is_conditional && target == block_ + 1) return;
 
   const bool is_backward = target <= block_;
@@ -113,7 +113,7 @@ void Selector::go_to(BlockId target, Reg condition) {
   jump.jip = static_cast<int32_t>(divergence_.next_join(block_));
   jump.uip = static_cast<int32_t>(target);
   jump.branch_control = is_backward;
-  if (condition.kind != Reg::Kind::Null) set_predicate(jump, takes_true_lanes ? condition : -condition);
+  if (!condition.is_null()) set_predicate(jump, takes_true_lanes ? condition : -condition);
 }
 
 void Selector::end_thread() {

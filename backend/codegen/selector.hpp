@@ -46,6 +46,7 @@ class Selector {
   Reg view(ir::Value value);   // May have a float's source modifiers.
   Reg plain(ir::Value value);  // Has none.
   Reg integer(ir::Value value, bool is_signed);
+  Reg narrow_form(ir::Value value) { return value.is_result() ? info(value).narrow : Reg{}; }  // Or null.
   Reg header(unsigned dword) const { return Reg::scalar(machine_.header, gen::Type::UD, 4 * dword); }
 
   // select_payload.cpp
@@ -55,6 +56,7 @@ class Selector {
   void select_input(const ir::Instruction& instruction);
 
   // select_control.cpp
+  bool has_goto() const { return gen::has_opcode(traits_.generation, gen::Opcode::Goto); }
   void begin_block();
   void end_block(const ir::Instruction& terminator);
   void settle_scalars();
@@ -83,6 +85,7 @@ class Selector {
   Reg piece(const MachineBuilder& builder, const ir::Instruction& instruction);
 
   // select_bools.cpp
+  bool reads_every_bit(const ir::Instruction& user, BlockId block);
   void survey_bools();
   Reg predicate(ir::Value value);
   Reg boolean(const ir::Instruction& instruction);
