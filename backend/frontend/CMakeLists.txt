@@ -7,11 +7,8 @@ endfunction()
 ask_llvm_config(llvm_includes --includedir)
 ask_llvm_config(llvm_libraries --libdir)
 
-add_library(cruller_frontend STATIC
-  bits.cpp declarations.cpp filter.cpp frontend.cpp if_conversion.cpp inliner.cpp library.cpp lower_arrays.cpp
-  lower_interface.cpp lower_intrinsics.cpp lower_memory.cpp lower_operations.cpp lower_printf.cpp optimizer.cpp
-  options.cpp parse.cpp spirv.cpp spirv_rewrites.cpp storage.cpp support.cpp target.cpp translate_arithmetic.cpp
-  translate_calls.cpp translate_memory.cpp translator.cpp unit_files.cpp unrolling.cpp)
+file(GLOB frontend CONFIGURE_DEPENDS *.cpp)
+add_library(cruller_frontend STATIC ${frontend})
 file(RELATIVE_PATH data_from_bin /${CMAKE_INSTALL_BINDIR} /${CRULLER_DATADIR})
 target_compile_definitions(cruller_frontend PRIVATE NDEBUG CRULLER_DATA_FROM_BIN="${data_from_bin}")
 target_include_directories(cruller_frontend SYSTEM PRIVATE ${llvm_includes})

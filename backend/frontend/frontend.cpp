@@ -9,6 +9,7 @@
 #include "backend/frontend/limits.hpp"
 #include "backend/frontend/lower.hpp"
 #include "backend/frontend/parse.hpp"
+#include "backend/frontend/signature.hpp"
 #include "backend/frontend/spirv.hpp"
 #include "backend/frontend/translator.hpp"
 #include "cruller/spirv.hpp"

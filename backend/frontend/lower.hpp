@@ -6,8 +6,6 @@
 
 namespace cruller::frontend {
 
-KernelSignature read_signature(const llvm::Function& kernel);
-
 // Before optimising.
 
 // Clang puts a kernel's code in a function that other kernels can call. If none does, this moves it back.
