@@ -19,6 +19,8 @@ namespace {
 
 // The rest must hold the operands of the largest message.
 constexpr unsigned kMaxPayloadRegisters = 96;
+// r0, and what a launch can load as CURBE (IVB PRM vol. 2 part 2, INTERFACE_DESCRIPTOR_DATA).
+constexpr unsigned kMaxCurbeRegisters = 1 + 63;
 
 // Dwords of r0 (IVB PRM vol. 2 part 2, 1.7.1.5).
 constexpr unsigned kGroupIdDwords[] = {1, 6, 7};
@@ -33,9 +35,7 @@ bool has_64_bits(InputKind kind) {
          kind == DataAddress || kind == PrintfAddress;
 }
 
-unsigned whole_registers(unsigned bytes) {
-  return (bytes + kRegisterBytes - 1) / kRegisterBytes * kRegisterBytes;
-}
+uint32_t round_up(uint32_t bytes, uint32_t unit) { return (bytes + unit - 1) / unit * unit; }
 
 }  // namespace
 
@@ -51,8 +51,7 @@ Reg Selector::preloaded(unsigned address, unsigned bytes, Type type) {
 }
 
 uint32_t Selector::stack_bytes() const {
-  const uint32_t bytes = function_.private_bytes * kernel_.simd_width;
-  return (bytes + gen::kCacheLineBytes - 1) / gen::kCacheLineBytes * gen::kCacheLineBytes;
+  return round_up(function_.private_bytes * kernel_.simd_width, gen::kCacheLineBytes);
 }
 
 void Selector::lay_out_payload() {
@@ -94,16 +93,24 @@ void Selector::lay_out_payload() {
   }
   kernel_.thread_block_bytes = std::max(offset, kRegisterBytes);
 
+  // A narrow input has a dword to itself, where every instruction can read it, unless room is short.
+  const unsigned start = kRegisterBytes + kernel_.thread_block_bytes;
+  unsigned roomy_end = start;
+  for (const auto& [key, values] : inputs) roomy_end += round_up(std::get<0>(key), 4);
+  const unsigned room = traits_.has_indirect_payload ? kMaxPayloadRegisters : kMaxCurbeRegisters;
+  const unsigned spacing = roomy_end <= room * kRegisterBytes ? 4 : 1;
+
   offset = 0;
+  Reg reg;
   for (const auto& [key, values] : inputs) {
     const auto [size, kind, index, source_offset] = key;
     kernel_.inputs.push_back({kind, index, source_offset, size, offset});
-    const unsigned slot = std::max(size, 4U);
-    const Reg reg = preloaded(kRegisterBytes + kernel_.thread_block_bytes + offset, slot, Type::UD);
+    if (offset % 4 == 0) reg = preloaded(start + offset, round_up(size, 4), Type::UD);
+    reg.offset = offset % 4;
     for (const ir::Value value : values) bind(value, reg);
-    offset += slot;
+    offset += round_up(size, spacing);
   }
-  kernel_.shared_block_bytes = whole_registers(offset);
+  kernel_.shared_block_bytes = round_up(offset, kRegisterBytes);
 }
 
 void Selector::select_input(const ir::Instruction& instruction) {
