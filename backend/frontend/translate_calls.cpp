@@ -131,7 +131,7 @@ Translator::Parts Translator::call(const llvm::CallInst& instruction) {
   if (const auto* known = llvm::dyn_cast<llvm::IntrinsicInst>(&instruction)) return llvm_intrinsic(*known);
   const llvm::Function* callee = instruction.getCalledFunction();
   if (callee->getName() == kSamplerInitializer)
-    return {Value::constant(address_type_, known(instruction.getArgOperand(0)))};
+    return {Value::constant(address_type_, known(instruction.getArgOperand(0)) & ~kSamplerArgument)};
 
   llvm::StringRef name = gen_intrinsic(callee);
   if (name.consume_front("input_")) return {query(name, instruction)};

@@ -172,6 +172,14 @@ TEST(Frontend, PointersInDataAreRelocated) {
   EXPECT_EQ(executable.data.at(target), 9);
 }
 
+TEST(Frontend, AConstantSamplerWithStrayBitsIsNoArgument) {
+  EXPECT_THAT(ir_of(R"(kernel void k(global float4* d, read_only image2d_t image) {
+                         const sampler_t sampler = 0x80000012;
+                         *d = read_imagef(image, sampler, d->xy);
+                       })"),
+              HasSubstr("sampler constant 18"));
+}
+
 TEST(Frontend, EveryListedNameIsAMacro) {
   std::string checks;
   const auto require = [&](std::string_view name) {
