@@ -1,6 +1,9 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "backend/codegen/selector.hpp"
+#include "backend/error.hpp"
 
 namespace cruller::codegen {
 
@@ -15,6 +18,7 @@ namespace {
 
 constexpr size_t kChannels = 4;
 constexpr size_t kMaxBlockRegisters = 8;
+constexpr size_t kMaxSamplers = 16;  // What a message's descriptor can name.
 
 }  // namespace
 
@@ -29,7 +33,11 @@ void Selector::image(const ir::Instruction& instruction) {
                   .simd = static_cast<uint8_t>(uses_sampler ? std::min(builder.lanes(), 16U) : 8),
                   .surface = static_cast<uint8_t>(instruction.index),
                   .count = static_cast<uint8_t>(instruction.operands.size() - first_coordinate)};
-  if (op == Op::Sample) message.sampler = instruction.operands[0].bits();
+  if (op == Op::Sample) {
+    if (instruction.operands[0].bits() >= kMaxSamplers)
+      throw CompileError(fmt::format("it uses more than {} samplers", kMaxSamplers));
+    message.sampler = instruction.operands[0].bits();
+  }
   if (op == Op::ImageFetch) message.sampler_operation = gen::SamplerOperation::LoadLodZero;
 
   std::vector<Reg> coordinates;

@@ -248,6 +248,8 @@ Translator::Parts Translator::atomic(const llvm::Instruction& instruction) {
   }
 
   Place at = place(instruction.getOperand(0), llvm::Align(bytes), false);
+  // The library's functions take a lock instead, so only Clang's own built-ins get here.
+  if (bytes > 4 && at.attributes.space == ir::Space::Local) unsupported("this 64-bit atomic on local memory");
   at.attributes.operation = *operation;
   Parts operands{at.address};
   for (const llvm::Use& operand : llvm::drop_begin(instruction.operands())) {

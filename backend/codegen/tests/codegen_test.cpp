@@ -72,6 +72,12 @@ TEST(Limits, AreNamed) {
               testing::ThrowsMessage<CompileError>(HasSubstr("kernel k: it would spill more")));
   EXPECT_THAT([] { compile("return", {}, "private=1000000"); },
               testing::ThrowsMessage<CompileError>(HasSubstr("private memory")));
+  const std::string sampling = R"(
+    %0:f32, %1:f32, %2:f32, %3:f32 = sample 16:i32, 0:f32
+    store 0:i32, %0 space=local align=4
+    return)";
+  EXPECT_THAT([&] { compile(sampling); },
+              testing::ThrowsMessage<CompileError>(HasSubstr("more than 16 samplers")));
 }
 
 TEST(Payload, HoldsOnlyWhatIsRead) {

@@ -245,6 +245,7 @@ TEST(Frontend, FailuresNameTheCauseAndTheLine) {
       {"kernel void k() {\n __asm__ volatile(\"nop\"); }", ":2: error: inline assembly"},
       {"\n__attribute__((intel_reqd_sub_group_size(4))) kernel void k() {}",
        ":2: error: intel_reqd_sub_group_size must be one of 8, 16, 32"},
+      {"kernel void k(local long* l) {\n __sync_fetch_and_add(l, 1); }", ":2: error: this 64-bit atomic"},
       {"#include \"<source>\"", "nested too deeply"},
   };
   for (const auto& [source, message] : cases) EXPECT_THAT(failure_of(source), HasSubstr(message));
