@@ -20,11 +20,13 @@ namespace cruller::sim::i915 {
 // Exports the hook NAME as TWIN too.
 #define ALSO_AS(name, twin) \
   [[gnu::visibility("default"), gnu::alias(#name)]] decltype(hook_##name) hook_##twin __asm__(#twin)
-// The function that the hook NAME stands in front of.
-#define NEXT(name)                                                                              \
-  [] {                                                                                          \
-    static const auto next = reinterpret_cast<decltype(&hook_##name)>(dlsym(RTLD_NEXT, #name)); \
-    return next;                                                                                \
+// The function that the hook NAME stands in front of. A static with an initialiser would have a lock, which a
+// forked child could inherit.
+#define NEXT(name)                                                                       \
+  [] {                                                                                   \
+    static constinit std::atomic<decltype(&hook_##name)> next = nullptr;                 \
+    if (!next) next = reinterpret_cast<decltype(&hook_##name)>(dlsym(RTLD_NEXT, #name)); \
+    return next.load();                                                                  \
   }()
 
 namespace {

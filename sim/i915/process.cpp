@@ -84,10 +84,12 @@ class Process {
 // Never destroyed: drivers make ioctls from their static destructors.
 std::atomic<Process*> current_process = nullptr;
 
+// The engine's threads do not survive a fork, so a child starts afresh.
+[[gnu::constructor]] void forget_process_in_children() {
+  pthread_atfork(nullptr, nullptr, [] { current_process = nullptr; });
+}
+
 Process& process() {
-  // The engine's threads do not survive a fork, so a child starts afresh.
-  [[maybe_unused]] static const int registered =
-      pthread_atfork(nullptr, nullptr, [] { current_process = nullptr; });
   Process* existing = current_process;
   if (existing != nullptr) return *existing;
   auto created = std::make_unique<Process>();
