@@ -9,12 +9,11 @@ using core::Memory;
 
 // Its element is that of its luma plane.
 const gpu::Format& nv12_format() {
-  static const gpu::Format format = [] {
+  return drm::made_once([] {
     gpu::Format luma = *gpu::find_format({CL_R, CL_UNORM_INT8});
     luma.cl = kNv12;
     return luma;
-  }();
-  return format;
+  });
 }
 
 std::shared_ptr<Memory> make_whole(core::Context& context, cl_mem_flags flags, const cl_image_format& format,

@@ -18,7 +18,7 @@
 
 #include "cruller/binary.hpp"
 #include "src/core/error.hpp"
-#include "src/drm/process.hpp"
+#include "src/drm/descriptor.hpp"
 
 namespace cruller::core {
 namespace {

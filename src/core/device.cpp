@@ -4,6 +4,9 @@
 
 #include <algorithm>
 #include <ctime>
+#include <system_error>
+
+#include "src/drm/discovery.hpp"
 
 namespace cruller::core {
 namespace {
@@ -14,13 +17,14 @@ uint64_t usable_memory(const drm::Node& node) {
   return std::min(installed, node.address_space_bytes()) / 4 * 3 / gen::kPageBytes * gen::kPageBytes;
 }
 
+// A lack of memory is thrown, so that a later call looks again.
 Device* open_device() {
   try {
     drm::Discovery found = drm::discover();
     if (found.node) return new Device(std::move(found.node));
     if (debug().errors) std::ranges::for_each(found.obstacles, log);
-  } catch (...) {
-    if (debug().errors) log(current_failure().reason);
+  } catch (const std::system_error& error) {
+    if (debug().errors) log(error.what());
   }
   return nullptr;
 }
@@ -28,13 +32,11 @@ Device* open_device() {
 }  // namespace
 
 Platform& Platform::instance() {
-  static auto* const platform = new Platform;
-  return *platform;
+  return drm::made_once([] { return Platform(); });
 }
 
 Device* Device::instance() {
-  static Device* const device = open_device();
-  return device;
+  return drm::made_once([] { return open_device(); });
 }
 
 Device::Device(std::unique_ptr<drm::Node> opened)

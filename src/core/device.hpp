@@ -14,6 +14,9 @@ inline constexpr size_t kMaxPipePacketBytes = 1024;
 class Platform : public Object<Platform, _cl_platform_id, CL_INVALID_PLATFORM> {
  public:
   static Platform& instance();
+
+ private:
+  Platform() = default;
 };
 
 class Device : public Object<Device, _cl_device_id, CL_INVALID_DEVICE> {

@@ -1,8 +1,11 @@
 #include "src/core/error.hpp"
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <system_error>
+
+#include "src/drm/forks.hpp"
 
 namespace cruller::core {
 
@@ -25,14 +28,21 @@ Failure current_failure(cl_int no_memory) noexcept {
 }
 
 const Debug& debug() {
-  // Never destroyed: the driver's threads may still run while the process exits.
-  static const Debug* const parsed = [] {
+  return drm::made_once([] {
+    Debug parsed;
     const char* variable = std::getenv("CRULLER_DEBUG");
-    const std::string words = variable ? variable : "";
-    const auto has = [&](const char* word) { return ("," + words + ",").find(word) != std::string::npos; };
-    return new Debug{words, has(",errors,"), has(",batch,"), has(",cache,"), has(",launches,")};
-  }();
-  return *parsed;
+    const std::string_view words = variable ? variable : "";
+    words.copy(parsed.words, sizeof parsed.words - 1);
+    for (size_t start = 0, end = 0; start < words.size(); start = end + 1) {
+      end = std::min(words.find(',', start), words.size());
+      const std::string_view word = words.substr(start, end - start);
+      parsed.errors |= word == "errors";
+      parsed.batch |= word == "batch";
+      parsed.cache |= word == "cache";
+      parsed.launches |= word == "launches";
+    }
+    return parsed;
+  });
 }
 
 void log(std::string_view message) noexcept {

@@ -34,7 +34,7 @@ Failure current_failure(cl_int no_memory = CL_OUT_OF_RESOURCES) noexcept;
 
 // CRULLER_DEBUG, a list of words with commas between. The compiler has words of its own.
 struct Debug {
-  std::string words;
+  char words[256] = {};  // Not on the heap: the first to ask may be reporting a lack of memory.
   bool errors = false;
   bool batch = false;
   bool cache = false;

@@ -33,16 +33,15 @@ class PoolAllocator {
 
  private:
   struct Pool {
-    Pool() { drm::hold_during_forks(mutex); }
+    Pool() {}  // NOLINT(modernize-use-equals-default): that would clear, and so touch, all the spares.
 
-    std::mutex mutex;
+    drm::ForkSafeMutex mutex;
     size_t count = 0;
     std::array<T*, 8192> spares;
   };
 
   static Pool& instance() {
-    static auto* const pool = new Pool;
-    return *pool;
+    return drm::made_once([] { return Pool(); });
   }
 };
 

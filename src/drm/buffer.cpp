@@ -11,31 +11,20 @@
 namespace cruller::drm {
 namespace {
 
-// Nothing lies lower, so that an access through a null pointer harms nothing.
-constexpr uint64_t kFirstAddress = uint64_t{64} << 20;
-constexpr uint64_t kLowLimit = uint64_t{1} << 32;
-constexpr uint64_t kRoomyLimit = uint64_t{1} << 36;
 constexpr uint64_t kCpuAddressLimit = uint64_t{1} << 47;
-constexpr uint64_t kLargeBytes = 1 << 20;
 constexpr uint64_t kMaxSpareBytes = uint64_t{128} << 20;
 constexpr size_t kMaxSpares = 128;
 
-[[noreturn]] void throw_no_memory(const char* what) {
-  throw std::system_error(ENOMEM, std::generic_category(), what);
-}
-
 void* map(uint64_t size, int protection, int flags, int descriptor, uint64_t offset) {
   void* data = mmap(nullptr, size, protection, flags, descriptor, static_cast<off_t>(offset));
-  if (data == MAP_FAILED) throw_no_memory("mapping a buffer");
+  if (data == MAP_FAILED) throw std::system_error(ENOMEM, std::generic_category(), "mapping a buffer");
   return data;
 }
 
 // An older kernel would take the call for MMAP_GTT, which has the same number, and map through the aperture.
 bool has_mmap_offset(const Node& node) {
   constexpr int kVersionWithOffsets = 4;  // Mesa's intel_device_info.c.
-  int version = 0;
-  drm_i915_getparam query{.param = I915_PARAM_MMAP_GTT_VERSION, .value = &version};
-  return node.try_call(DRM_IOCTL_I915_GETPARAM, &query) == 0 && version >= kVersionWithOffsets;
+  return parameter(node.descriptor(), I915_PARAM_MMAP_GTT_VERSION) >= kVersionWithOffsets;
 }
 
 void* map_object(const Node& node, uint32_t handle, uint64_t size, bool cached = true) {
@@ -91,7 +80,7 @@ class Allocator::Object : public Buffer {
     drm_gem_close request{.handle = handle};
     if (handle && !inherited()) allocator_.node_.try_call(DRM_IOCTL_GEM_CLOSE, &request);
     if (mapping) munmap(mapping, size);
-    if (address && address != reinterpret_cast<uint64_t>(mapping)) allocator_.return_addresses(address);
+    if (address && address != reinterpret_cast<uint64_t>(mapping)) allocator_.addresses_.give_back(address);
   }
 
   [[nodiscard]] bool inherited() const { return forks_ != fork_count(); }
@@ -101,7 +90,7 @@ class Allocator::Object : public Buffer {
     if (movable) return;
     address = allocator_.shares_addresses_ && placement == Placement::Anywhere
                   ? reinterpret_cast<uint64_t>(mapping)
-                  : allocator_.take_addresses(size, placement);
+                  : allocator_.addresses_.take(size, placement);
   }
 
   Placement placement;
@@ -114,12 +103,9 @@ class Allocator::Object : public Buffer {
 
 Allocator::Allocator(const Node& node)
     : node_(node),
-      address_limit_(node.address_space_bytes()),
-      shares_addresses_(address_limit_ >= kCpuAddressLimit) {
+      addresses_(node.address_space_bytes()),
+      shares_addresses_(addresses_.bytes() >= kCpuAddressLimit) {
   spares_.reserve(kMaxSpares);
-  hold_during_forks(addresses_mutex_);
-  hold_during_forks(spares_mutex_);
-  hold_during_forks(imports_mutex_);
 }
 
 Allocator::~Allocator() { drop_spares(); }
@@ -250,33 +236,6 @@ bool Allocator::drop_spares() {
   const std::lock_guard lock(spares_mutex_);
   spares_.clear();
   return std::exchange(spare_bytes_, 0) != 0;
-}
-
-uint64_t Allocator::take_addresses(uint64_t size, Placement placement) {
-  // Where there is room above 4 GiB, what lies below is kept for those that need it.
-  const bool is_high = placement == Placement::Anywhere && address_limit_ >= kRoomyLimit;
-  const uint64_t first = is_high ? kLowLimit : kFirstAddress;
-  // A heap's size cannot cover the last page below 4 GiB, and prefetches must not run off the end.
-  const uint64_t limit = (is_high ? address_limit_ : std::min(address_limit_, kLowLimit)) - gen::kPageBytes;
-  // Large ranges go to the top, so that small ones which outlive them do not cut up the space.
-  const bool from_top = placement == Placement::Anywhere && size >= kLargeBytes;
-  const std::lock_guard lock(addresses_mutex_);
-  const auto above = taken_.lower_bound(limit);
-  uint64_t address = 0;
-  uint64_t gap = first;
-  for (auto range = taken_.lower_bound(first); from_top || address == 0; gap = range++->second) {
-    const uint64_t gap_end = range == above ? limit : range->first;
-    if (gap + size <= gap_end) address = from_top ? gap_end - size : gap;
-    if (range == above) break;
-  }
-  if (address == 0) throw_no_memory("finding room in the GPU's address space");
-  taken_.emplace(address, address + size);
-  return address;
-}
-
-void Allocator::return_addresses(uint64_t address) {
-  const std::lock_guard lock(addresses_mutex_);
-  taken_.erase(address);
 }
 
 }  // namespace cruller::drm

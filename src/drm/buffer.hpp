@@ -6,11 +6,11 @@
 #include <cstddef>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <vector>
 
 #include "gen/tiling.hpp"
+#include "src/drm/address_space.hpp"
 #include "src/drm/node.hpp"
 
 namespace cruller::drm {
@@ -18,11 +18,6 @@ namespace cruller::drm {
 constexpr uint64_t align_up(uint64_t value, uint64_t alignment) {
   return (value + alignment - 1) / alignment * alignment;
 }
-
-enum class Placement : uint8_t {
-  Anywhere,
-  Low,  // Below 4 GiB, where an offset from a base address of zero reaches it.
-};
 
 struct Buffer {
   // Notes that the dword at `offset` holds an address in `target`, for the kernel to correct.
@@ -76,17 +71,12 @@ class Allocator {
   Owned reuse(uint64_t size, Placement placement);
   void recycle(Object* object) noexcept;
   bool drop_spares();
-  uint64_t take_addresses(uint64_t size, Placement placement);
-  void return_addresses(uint64_t address);
 
   const Node& node_;
-  uint64_t address_limit_;
+  AddressSpace addresses_;
   bool shares_addresses_;
 
-  std::mutex addresses_mutex_;
-  std::map<uint64_t, uint64_t> taken_;  // Start and end of each range that take_addresses gave out.
-
-  std::mutex imports_mutex_;
+  ForkSafeMutex imports_mutex_;
   struct Import {
     Owned object;
     uint32_t users = 0;
@@ -94,7 +84,7 @@ class Allocator {
   std::map<std::pair<uint32_t, uint32_t>, Import> imports_;  // By fork count and handle.
 
   // Creating, mapping and faulting in a buffer costs far more than a launch, so freed ones are kept a while.
-  std::mutex spares_mutex_;
+  ForkSafeMutex spares_mutex_;
   std::vector<Owned> spares_;  // Oldest first.
   uint64_t spare_bytes_ = 0;
 };

@@ -1,55 +1,62 @@
-#include "src/drm/process.hpp"
+#include "src/drm/forks.hpp"
 
 #include <pthread.h>
-#include <unistd.h>
-
-#include <vector>
 
 namespace cruller::drm {
 namespace {
 
-// Never destroyed, since a process may fork while it exits.
-struct Forks {
-  static Forks& instance() {
-    static auto* const forks = new Forks;
-    return *forks;
-  }
-
-  Forks() {
-    pthread_atfork([] { instance().lock_all(); }, [] { instance().unlock_all(); },
-                   [] {
-                     ++instance().count;
-                     instance().unlock_all();
-                   });
-  }
-
-  void lock_all() {
-    mutex.lock();
-    for (std::mutex* other : held) other->lock();
-  }
-
-  void unlock_all() {
-    for (std::mutex* other : held) other->unlock();
-    mutex.unlock();
-  }
-
-  uint32_t count = 0;
-  std::mutex mutex;
-  std::vector<std::mutex*> held;
-};
+std::mutex delay_mutex;
+thread_local uint32_t delays = 0;
+ForkSafeMutex* latest = nullptr;
+uint32_t forks = 0;
 
 }  // namespace
 
-Descriptor::~Descriptor() {
-  if (number_ >= 0) close(number_);
+class Forks {
+ public:
+  static void before() {
+    delay_mutex.lock();
+    for (ForkSafeMutex* mutex = latest; mutex; mutex = mutex->older_) mutex->lock();
+  }
+
+  static void after() {
+    for (ForkSafeMutex* mutex = latest; mutex; mutex = mutex->older_) mutex->unlock();
+    delay_mutex.unlock();
+  }
+
+  static void in_child() {
+    ++forks;
+    after();
+    for (const ForkSafeMutex* mutex = latest; mutex; mutex = mutex->older_) {
+      if (mutex->in_child_) mutex->in_child_();
+    }
+  }
+};
+
+// As the library loads, since another thread may fork during the first call.
+[[gnu::constructor]] static void watch_forks() { pthread_atfork(Forks::before, Forks::after, Forks::in_child); }
+
+uint32_t fork_count() { return forks; }
+
+ForkSafeMutex::ForkSafeMutex(void (*in_child)()) : in_child_(in_child) {
+  const ForkDelay delay;
+  older_ = latest;
+  latest = this;
 }
 
-uint32_t fork_count() { return Forks::instance().count; }
+ForkSafeMutex::~ForkSafeMutex() {
+  const ForkDelay delay;
+  ForkSafeMutex** link = &latest;
+  while (*link != this) link = &(*link)->older_;
+  *link = older_;
+}
 
-void hold_during_forks(std::mutex& mutex) {
-  Forks& forks = Forks::instance();
-  const std::lock_guard lock(forks.mutex);
-  forks.held.insert(forks.held.begin(), &mutex);
+ForkDelay::ForkDelay() {
+  if (delays++ == 0) delay_mutex.lock();
+}
+
+ForkDelay::~ForkDelay() {
+  if (--delays == 0) delay_mutex.unlock();
 }
 
 }  // namespace cruller::drm

@@ -2,15 +2,16 @@
 #pragma once
 
 #include <atomic>
-#include <memory>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "gen/device.hpp"
-#include "src/drm/process.hpp"
+#include "src/drm/descriptor.hpp"
+#include "src/drm/forks.hpp"
 
 namespace cruller::drm {
+
+inline constexpr int kMinors = 64;  // Of cards, and of render nodes.
 
 struct PciAddress {
   uint32_t domain = 0;
@@ -56,18 +57,16 @@ class Node {
   Descriptor descriptor_;
   std::string path_;
   const gen::Device& hardware_;
+  mutable ForkSafeMutex reopening_;
   mutable std::atomic<uint32_t> forks_ = fork_count();
   // Asking takes a buffer, so it waits for a call that may run out of memory.
   mutable std::atomic<std::optional<bool>> swizzles_tiles_;
   uint32_t smallest_subslice_ = probe_smallest_subslice();
 };
 
-struct Discovery {
-  std::unique_ptr<Node> node;
-  std::vector<std::string> obstacles;  // Why there is none, each with its cure.
-};
-
-// Opens the first supported GPU. A machine has at most one of these generations.
-Discovery discover();
+// These ask any descriptor of a GPU, and any file of sysfs.
+std::string driver_name(int descriptor);
+std::optional<int> parameter(int descriptor, int name);
+std::optional<uint32_t> read_number(const std::string& path);
 
 }  // namespace cruller::drm

@@ -3,17 +3,13 @@
 #include <drm_fourcc.h>
 #include <i915_drm.h>
 #include <unistd.h>
-#include <xf86drm.h>
 
 namespace cruller::drm {
 
 // A machine has at most one GPU of these generations, so its PCI id names it.
 bool is_same_gpu(const Node& node, int descriptor) {
-  const std::unique_ptr<drmVersion, void (*)(drmVersion*)> version(drmGetVersion(descriptor), drmFreeVersion);
-  int pci_id = 0;
-  drm_i915_getparam query{.param = I915_PARAM_CHIPSET_ID, .value = &pci_id};
-  return version && std::string_view(version->name) == "i915" &&
-         drmIoctl(descriptor, DRM_IOCTL_I915_GETPARAM, &query) == 0 && pci_id == node.hardware().pci_id;
+  return driver_name(descriptor) == "i915" &&
+         parameter(descriptor, I915_PARAM_CHIPSET_ID) == node.hardware().pci_id;
 }
 
 std::optional<gen::Tiling> tiling_of_modifier(uint64_t modifier) {

@@ -66,10 +66,10 @@ Conversion parse_conversion(std::string_view& text) {
 
 // Prints in the "C" locale, whatever the application's is.
 void append(std::string& out, const Conversion& conversion, const std::string& ending, auto value) {
-  static const locale_t kPlain = newlocale(LC_ALL_MASK, "C", nullptr);
+  locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);  // It is a constant of the C library.
   const std::string format = "%" + conversion.flags + "*.*" + ending;
   const auto print = [&](char* place, size_t room) {
-    const locale_t before = uselocale(kPlain);
+    const locale_t before = uselocale(plain);
     const int length =
         std::snprintf(place, room, format.c_str(), conversion.width, conversion.precision, value);
     uselocale(before);
@@ -78,6 +78,7 @@ void append(std::string& out, const Conversion& conversion, const std::string& e
   const size_t start = out.size();
   out.resize(start + print(nullptr, 0));
   print(out.data() + start, out.size() - start + 1);
+  freelocale(plain);
 }
 
 double as_real(uint64_t bits, const PrintfArgument& argument) {

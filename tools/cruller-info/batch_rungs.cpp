@@ -5,6 +5,7 @@
 #include <stdexcept>
 #include <thread>
 
+#include "src/drm/discovery.hpp"
 #include "src/gpu/pipeline.hpp"
 #include "tools/cruller-info/self_test.hpp"
 

@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "cruller/version.hpp"
-#include "src/drm/node.hpp"
+#include "src/drm/discovery.hpp"
 #include "tools/cruller-info/self_test.hpp"
 
 namespace {

@@ -17,7 +17,7 @@
 #include <system_error>
 #include <thread>
 
-#include "src/drm/process.hpp"
+#include "src/drm/descriptor.hpp"
 #include "utests/harness/opencl.hpp"
 #include "utests/harness/startup.hpp"
 
