@@ -20,8 +20,8 @@ set_source_files_properties(gpu/transfer_kernels.cpp PROPERTIES INCLUDE_DIRECTOR
   OBJECT_DEPENDS ${CMAKE_CURRENT_BINARY_DIR}/transfer_binaries.inc)
 
 add_library(cruller_gpu STATIC
-  gpu/batch.cpp gpu/encoder.cpp gpu/image.cpp gpu/launch.cpp gpu/payload.cpp gpu/pipeline.cpp gpu/printf.cpp
-  gpu/surfaces.cpp gpu/transfer.cpp)
+  gpu/batch.cpp gpu/encoder.cpp gpu/group_size.cpp gpu/image.cpp gpu/launch.cpp gpu/payload.cpp gpu/pipeline.cpp
+  gpu/printf.cpp gpu/surfaces.cpp gpu/transfer.cpp)
 target_link_libraries(cruller_gpu PUBLIC cruller_drm cruller_include)
 target_compile_definitions(cruller_gpu
   PUBLIC CL_TARGET_OPENCL_VERSION=300 CL_USE_DEPRECATED_OPENCL_1_0_APIS CL_USE_DEPRECATED_OPENCL_1_1_APIS

@@ -105,6 +105,14 @@ std::vector<Property> read_properties(const Property* list, cl_int repeated_code
   return copy;
 }
 
+// Answers a call that lists platforms or devices. Null is an empty list.
+template <class Handle>
+void list_one(Handle handle, cl_uint capacity, Handle* list, cl_uint* count) {
+  require(list ? capacity != 0 : count != nullptr, CL_INVALID_VALUE, "there is no room for the answer");
+  if (list && handle) *list = handle;
+  if (count) *count = handle ? 1 : 0;
+}
+
 // Null if there is no device of that type.
 core::Device* find_device(cl_device_type type);
 

@@ -91,6 +91,11 @@ core::Mapping Command::map(core::Memory& memory, const gpu::Size3& origin, const
   return mapping;
 }
 
+void check_events(cl_uint count, const cl_event* events) {
+  require(count != 0 && events, CL_INVALID_VALUE, "the list of events is empty");
+  for (cl_event event : std::span(events, count)) core::Event::from(event);
+}
+
 HostAccess check_map_flags(cl_map_flags flags) {
   switch (flags) {
     case CL_MAP_READ: return HostAccess::Read;

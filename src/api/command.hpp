@@ -51,6 +51,7 @@ cl_int enqueue(cl_command_queue handle, cl_command_type type, const Events& even
       entry);
 }
 
+void check_events(cl_uint count, const cl_event* events);
 HostAccess check_map_flags(cl_map_flags flags);
 void check_migration_flags(cl_mem_migration_flags flags);
 void check_pattern(const void* pattern, size_t pattern_size, uint64_t start, size_t size);

@@ -1,14 +1,13 @@
-// The platform and the device.
+// What the device says about itself.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <bit>
 
 #include "cruller/language.hpp"
-#include "cruller/spirv.hpp"
 #include "cruller/version.hpp"
 #include "src/api/call.hpp"
-#include "src/core/compiler.hpp"
+#include "src/api/offers.hpp"
 #include "src/gpu/image.hpp"
 #include "src/gpu/launch.hpp"
 
@@ -18,24 +17,6 @@ using core::Device;
 using core::Platform;
 
 namespace {
-
-constexpr cl_version kOpenClVersion = CL_MAKE_VERSION(3, 0, 0);
-constexpr cl_version kFirstVersion = CL_MAKE_VERSION(1, 0, 0);
-
-constexpr std::string_view kApiExtensions[] = {
-    "cl_khr_icd",
-    "cl_khr_create_command_queue",
-    "cl_khr_device_uuid",
-    "cl_khr_extended_versioning",
-    "cl_khr_external_memory",
-    "cl_khr_external_memory_dma_buf",
-    "cl_khr_image2d_from_buffer",
-    "cl_khr_pci_bus_info",
-    "cl_khr_suggested_local_work_size",
-    "cl_intel_device_attribute_query",
-    "cl_intel_planar_yuv",
-    "cl_intel_va_api_media_sharing",
-};
 
 constexpr cl_uint kMaxImageArguments = 128;
 constexpr cl_device_fp_config kFloatConfig = CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST |
@@ -160,68 +141,6 @@ constexpr Constant kConstants[] = {
     empty_list(CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION),
 };
 
-using Names = std::vector<cl_name_version>;
-
-void add_names(Names& names, std::span<const std::string_view> more, cl_version version) {
-  for (const std::string_view name : more) {
-    cl_name_version& entry = names.emplace_back(cl_name_version{.version = version});
-    name.copy(entry.name, sizeof entry.name - 1);
-  }
-}
-
-// The platform has those of its device.
-Names extensions(const Device* device) {
-  constexpr std::string_view kUsm[] = {"cl_intel_unified_shared_memory"};
-  Names names;
-  add_names(names, kApiExtensions, kFirstVersion);
-  add_names(names, (device ? Dialect::of(device->hardware()) : Dialect{}).extensions(), kFirstVersion);
-  if (core::takes_spirv()) add_names(names, spirv::kExtensions, kFirstVersion);
-  if (device && device->allocator.shares_addresses()) add_names(names, kUsm, kFirstVersion);
-  // It cannot be tested on Bay Trail and Cherryview: see docs/sharing.md.
-  constexpr std::string_view kGl[] = {"cl_khr_gl_sharing"};
-  if (!device || device->hardware().has_llc || device->hardware().generation >= gen::Generation::Gen9)
-    add_names(names, kGl, kFirstVersion);
-  return names;
-}
-
-std::string joined(const Names& names) {
-  std::string text;
-  for (const cl_name_version& entry : names) text += (text.empty() ? "" : " ") + std::string(entry.name);
-  return text;
-}
-
-Names language_versions() {
-  Names names;
-  for (const auto [major, minor] : kLanguageVersions)
-    names.push_back({CL_MAKE_VERSION(major, minor, 0), "OpenCL C"});
-  return names;
-}
-
-Names language_features(const Dialect& dialect) {
-  Names names;
-  add_names(names, dialect.features(), kOpenClVersion);
-  return names;
-}
-
-Names intermediate_languages() {
-  Names names;
-  if (!core::takes_spirv()) return names;
-  for (const auto [major, minor] : spirv::kVersions)
-    names.push_back({CL_MAKE_VERSION(major, minor, 0), "SPIR-V"});
-  return names;
-}
-
-std::string joined_with_versions(const Names& names) {
-  std::string text;
-  for (const auto& [version, name] : names) {
-    text += fmt::format("{}{}_{}.{}", text.empty() ? "" : " ", name, CL_VERSION_MAJOR(version),
-                        CL_VERSION_MINOR(version));
-  }
-  return text;
-}
-
-std::string version_text() { return fmt::format("OpenCL 3.0 Cruller {}", version()); }
-
 // Laid out as Mesa's and Intel's drivers do, so that other APIs' devices can be matched with ours.
 std::array<uint8_t, CL_UUID_SIZE_KHR> device_uuid(const Device& device) {
   struct Uuid {
@@ -332,61 +251,7 @@ void describe(Device& device, cl_device_info name, const Answer& answer) {
   }
 }
 
-cl_platform_id or_default(cl_platform_id platform) {
-  return platform ? platform : Platform::instance().handle();
-}
-
-template <class Handle>
-void list_one(Handle handle, cl_uint capacity, Handle* list, cl_uint* count) {
-  require(list ? capacity != 0 : count != nullptr, CL_INVALID_VALUE, "there is no room for the answer");
-  if (list && handle) *list = handle;
-  if (count) *count = handle ? 1 : 0;
-}
-
 }  // namespace
-
-Device* cruller::api::find_device(cl_device_type type) {
-  constexpr cl_device_type kKnown = CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU |
-                                    CL_DEVICE_TYPE_ACCELERATOR | CL_DEVICE_TYPE_CUSTOM;
-  require(type == CL_DEVICE_TYPE_ALL || (type != 0 && (type & ~kKnown) == 0), CL_INVALID_DEVICE_TYPE,
-          "the device type is unknown");
-  return type & (CL_DEVICE_TYPE_DEFAULT | CL_DEVICE_TYPE_GPU) ? Device::instance() : nullptr;
-}
-
-cl_int clGetPlatformIDs(cl_uint capacity, cl_platform_id* platforms, cl_uint* count) {
-  return call<Platform>(or_default(nullptr),
-                        [&](Platform& platform) { list_one(platform.handle(), capacity, platforms, count); });
-}
-
-cl_int clGetPlatformInfo(cl_platform_id handle, cl_platform_info name, size_t capacity, void* value,
-                         size_t* size) {
-  return call<Platform>(or_default(handle), [&](Platform&) {
-    const Answer answer{capacity, value, size};
-    switch (name) {
-      case CL_PLATFORM_PROFILE: return answer.text("FULL_PROFILE");
-      case CL_PLATFORM_VERSION: return answer.text(version_text());
-      case CL_PLATFORM_NUMERIC_VERSION: return answer.as<cl_version>(kOpenClVersion);
-      case CL_PLATFORM_NAME:
-      case CL_PLATFORM_VENDOR: return answer.text("Cruller");
-      case CL_PLATFORM_ICD_SUFFIX_KHR: return answer.text("CRULLER");
-      case CL_PLATFORM_EXTENSIONS: return answer.text(joined(extensions(Device::instance())));
-      case CL_PLATFORM_EXTENSIONS_WITH_VERSION: return answer.list(extensions(Device::instance()));
-      case CL_PLATFORM_EXTERNAL_MEMORY_IMPORT_HANDLE_TYPES_KHR:
-        return answer.as<cl_uint>(CL_EXTERNAL_MEMORY_HANDLE_DMA_BUF_KHR);
-      case CL_PLATFORM_HOST_TIMER_RESOLUTION: return answer.as<cl_ulong>(1);
-      default: Answer::unknown();
-    }
-  });
-}
-
-cl_int clGetDeviceIDs(cl_platform_id handle, cl_device_type type, cl_uint capacity, cl_device_id* devices,
-                      cl_uint* count) {
-  return call<Platform>(or_default(handle), [&](Platform&) {
-    cl_device_id device = find_device(type);
-    list_one(device, capacity, devices, count);
-    require(device, CL_DEVICE_NOT_FOUND, "there is no device of that type");
-  });
-}
 
 cl_int clGetDeviceInfo(cl_device_id handle, cl_device_info name, size_t capacity, void* value, size_t* size) {
   return call<Device>(handle, [&](Device& device) { describe(device, name, {capacity, value, size}); });

@@ -36,13 +36,11 @@ cl_int clGetDeviceIDsFromVA_APIMediaAdapterINTEL(cl_platform_id platform,
     require(source == CL_VA_API_DISPLAY_INTEL &&
                 (set == CL_PREFERRED_DEVICES_FOR_VA_API_INTEL || set == CL_ALL_DEVICES_FOR_VA_API_INTEL),
             CL_INVALID_VALUE, "the type of the adapter or the set of devices is unknown");
-    require(devices ? capacity != 0 : count != nullptr, CL_INVALID_VALUE, "there is no room for the answer");
-    if (count) *count = 0;
+    list_one(cl_device_id{}, capacity, devices, count);
     core::Device* device = core::Device::instance();
     require(device, CL_DEVICE_NOT_FOUND, "there is no device");
     const core::VaDisplay checked(*device, display, CL_DEVICE_NOT_FOUND);
-    if (devices) devices[0] = device->handle();
-    if (count) *count = 1;
+    list_one(device->handle(), capacity, devices, count);
   });
 }
 

@@ -7,6 +7,8 @@
 
 #include "src/core/float_environment.hpp"
 #include "src/core/memory.hpp"
+#include "src/core/sampler.hpp"
+#include "src/gpu/group_size.hpp"
 #include "src/gpu/image.hpp"
 
 namespace cruller::core {

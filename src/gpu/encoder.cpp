@@ -106,7 +106,7 @@ void Encoder::launch(Batch& batch, const Launch& launch) {
   synchronize(batch, kernel);
   for (const Part& part : split_range(launch.range)) {
     descriptor.threads = part.threads(kernel);
-    const Payload payload = write_payload(batch, launch, part, stack_.get());
+    const Payload payload = write_payload(batch, launch, part, stack_.view.get());
     if (!hardware_.has_indirect_payload)
       batch.emit(gen::CurbeLoad{.bytes = payload.bytes, .offset = payload.offset});
     load_descriptor(batch, descriptor, *launch.program->code.buffer);
@@ -129,18 +129,19 @@ void Encoder::end(Batch& batch) {
 
 bool Encoder::reached_end(const Batch& batch) { return batch.result(kEndMarkOffset) == batch.serial(); }
 
+void Encoder::grow(pipeline::ThreadMemory& memory, uint32_t per_thread) {
+  const uint64_t total = uint64_t{per_thread} * hardware_.scratch_slots();
+  memory = {std::make_shared<View>(allocate_view(allocator_, total, drm::Placement::Low)), per_thread};
+}
+
 void Encoder::provide_scratch(Batch& batch, uint32_t bytes) {
   if (bytes > hardware_.max_scratch_bytes)
     throw std::length_error("the kernel needs more private memory than this GPU can give a thread");
-  if (bytes > front_end_.scratch_per_thread) {
-    const uint32_t per_thread =
-        gen::decode_scratch_size(hardware_, gen::encode_scratch_size(hardware_, bytes));
-    const uint64_t total = uint64_t{per_thread} * hardware_.scratch_slots();
-    front_end_.scratch = std::make_shared<View>(allocate_view(allocator_, total, drm::Placement::Low));
-    front_end_.scratch_per_thread = per_thread;
+  if (bytes > front_end_.scratch.per_thread) {
+    grow(front_end_.scratch, gen::decode_scratch_size(hardware_, gen::encode_scratch_size(hardware_, bytes)));
     front_end_set_ = false;
   }
-  if (front_end_.scratch) batch.use(*front_end_.scratch, front_end_.scratch);
+  if (const ViewRef& view = front_end_.scratch.view) batch.use(*view, view);
 }
 
 void Encoder::provide_curbe(const PayloadShape& shape, uint32_t threads) {
@@ -156,15 +157,11 @@ void Encoder::provide_curbe(const PayloadShape& shape, uint32_t threads) {
 void Encoder::provide_stack(Batch& batch, const Kernel& kernel) {
   const auto input = std::ranges::find(kernel.inputs, InputKind::StackAddress, &Input::kind);
   if (input == kernel.inputs.end()) return;
-  if (input->index > stack_capacity_) {
-    const uint64_t total = uint64_t{input->index} * hardware_.scratch_slots();
-    stack_ = std::make_shared<View>(allocate_view(allocator_, total, drm::Placement::Low));
-    stack_capacity_ = input->index;
-  }
+  if (input->index > stack_.per_thread) grow(stack_, input->index);
   // Kernels that divide it differently must not run together.
   must_stall_ |= input->index != stack_stride_;
   stack_stride_ = input->index;
-  batch.use(*stack_, stack_);
+  batch.use(*stack_.view, stack_.view);
 }
 
 // Repartitioning needs a drained and flushed pipeline (Mesa's crocus_state.c), so SLM is given back to the

@@ -40,6 +40,7 @@ class Encoder {
     uint32_t offset = 0;
   };
 
+  void grow(pipeline::ThreadMemory& memory, uint32_t per_thread);
   void provide_scratch(Batch& batch, uint32_t bytes);
   void provide_curbe(const PayloadShape& shape, uint32_t threads);
   void provide_stack(Batch& batch, const Kernel& kernel);
@@ -58,8 +59,7 @@ class Encoder {
   bool initialized_ = false;
   std::optional<bool> l3_has_slm_;
   pipeline::FrontEnd front_end_;  // Its sizes only grow, so that kernels that alternate do not reprogram it.
-  ViewRef stack_;
-  uint32_t stack_capacity_ = 0;  // For each thread.
+  pipeline::ThreadMemory stack_;
   uint32_t stack_stride_ = 0;    // Of the last kernel that used it.
 
   // The open batch's.

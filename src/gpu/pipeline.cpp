@@ -146,7 +146,8 @@ void partition_l3(Batch& batch, bool with_slm) {
 }
 
 void set_front_end(Batch& batch, const FrontEnd& front_end) {
-  const auto& [max_threads, scratch, scratch_per_thread, curbe_registers] = front_end;
+  const auto& [max_threads, memory, curbe_registers] = front_end;
+  const auto& [scratch, scratch_per_thread] = memory;
   const gen::Device& hardware = batch.hardware();
   const bool indirect = hardware.has_indirect_payload;
   const gen::VfeState state{

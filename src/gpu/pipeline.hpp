@@ -6,11 +6,16 @@
 
 namespace cruller::gpu::pipeline {
 
+// A slot for each hardware thread.
+struct ThreadMemory {
+  ViewRef view;  // Null until a kernel has needed it.
+  uint32_t per_thread = 0;
+};
+
 // What the fixed-function unit that starts threads gives them.
 struct FrontEnd {
   uint32_t max_threads = 0;
-  ViewRef scratch;  // May be null.
-  uint32_t scratch_per_thread = 0;
+  ThreadMemory scratch;
   // Without an indirect payload, room for a group's. The smallest parts are sure to have this much (Ivy
   // Bridge PRM volume 2 part 2, MEDIA_VFE_STATE).
   uint32_t curbe_registers = 480;

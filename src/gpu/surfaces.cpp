@@ -100,8 +100,8 @@ gen::SurfaceState address_space_surface(const gen::Device& hardware) {
 
 gen::SurfaceState null_surface(const gen::Device& hardware) {
   gen::SurfaceState state{.type = gen::SurfaceType::Null, .mocs = gen::cached_mocs(hardware.generation)};
-  if (hardware.generation <
-      gen::Generation::Gen8) {  // Other values hang Ivy Bridge (Mesa's isl_surface_state.c).
+  // Other values hang Ivy Bridge (Mesa's isl_surface_state.c).
+  if (hardware.generation < gen::Generation::Gen8) {
     state.format = gen::SurfaceFormat::R32Uint;
     state.tiling = gen::Tiling::Y;
   }

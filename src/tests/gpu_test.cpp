@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 
+#include "src/gpu/group_size.hpp"
 #include "src/gpu/image.hpp"
 #include "src/gpu/payload.hpp"
 #include "utests/harness/data.hpp"
