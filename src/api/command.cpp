@@ -47,19 +47,24 @@ core::Memory& Command::image(cl_mem handle, HostAccess access) const {
   return memory(handle, access);
 }
 
-void Command::run(core::Work work, bool blocking, core::Order order) {
-  const std::shared_ptr<core::Event> event = core::Event::create(context(), &queue_, type_);
+void Command::run(core::Work work, bool blocking) {
+  run_ordered(core::Order::Free, std::move(work), blocking ? Wait::Yes : Wait::No);
+}
+
+std::shared_ptr<core::Event> Command::run_ordered(core::Order order, core::Work work, Wait wait) {
+  std::shared_ptr<core::Event> event = core::Event::create(context(), &queue_, type_);
   core::Scheduler& scheduler = *context().scheduler;
-  work.is_brief |= blocking;
+  work.is_brief |= wait != Wait::No;
   const bool prints = work.launch && work.launch->printf_buffer;
   scheduler.enqueue(event, wait_list_, std::move(work), order);
   if (prints) queue_.pace_printing(event);
-  if (blocking) {
-    scheduler.wait(*event);
+  if (wait != Wait::No) {
+    wait == Wait::Yes ? scheduler.wait(*event) : scheduler.wait_unless_gated(*event);
     queue_.report_failure();
-    require(event->status == CL_COMPLETE, event->status, "the command, or one that it waited for, failed");
+    require(event->status >= CL_COMPLETE, event->status, "the command, or one that it waited for, failed");
   }
   if (result_) *result_ = event->retain();
+  return event;
 }
 
 void Command::transfer(const gpu::Transfer& transfer, bool blocking) {

@@ -16,6 +16,8 @@ struct Events {
 
 enum class HostAccess : uint8_t { None = 0, Read = 1, Write = 2, Both = 3 };
 
+enum class Wait : uint8_t { No, Yes, UnlessGated };
+
 class Command {
  public:
   Command(core::Queue& queue, cl_command_type type, const Events& events);
@@ -28,7 +30,8 @@ class Command {
   [[nodiscard]] core::Memory& image(cl_mem handle, HostAccess access = HostAccess::None) const;
 
   // Call one of these, last.
-  void run(core::Work work = {}, bool blocking = false, core::Order order = core::Order::Free);
+  void run(core::Work work = {}, bool blocking = false);
+  std::shared_ptr<core::Event> run_ordered(core::Order order, core::Work work = {}, Wait wait = Wait::No);
   void transfer(const gpu::Transfer& transfer, bool blocking = false);
   core::Mapping map(core::Memory& memory, const gpu::Size3& origin, const gpu::Size3& box, cl_map_flags flags,
                     bool blocking);

@@ -94,4 +94,3 @@ cl_int clSetContextDestructorCallback(cl_context handle, void(CL_CALLBACK* callb
     context.destructor_callbacks.add([=] { callback(handle, user_data); });
   });
 }
-

@@ -82,6 +82,6 @@ cl_int clEnqueueReleaseExternalMemObjectsKHR(cl_command_queue queue, cl_uint obj
   return enqueue(
       queue, CL_COMMAND_RELEASE_EXTERNAL_MEM_OBJECTS_KHR, {count, wait_list, event}, [&](Command& command) {
         enqueue_release(command, read_borrowed<DmaBuf>(command, object_count, objects, CL_INVALID_MEM_OBJECT),
-                        false);
+                        Wait::No);
       });
 }

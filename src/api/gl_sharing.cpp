@@ -135,18 +135,22 @@ cl_int clEnqueueAcquireGLObjects(cl_command_queue queue, cl_uint object_count, c
     const Borrowed list = read_borrowed<GlObject>(command, object_count, objects, CL_INVALID_GL_OBJECT);
     if (!list.empty()) group.finish();
     for (const auto& memory : list) {
-      if (!memory->loan->acquired) loan_of<GlObject>(*memory)->fetch(*memory);
+      GlObject& object = *loan_of<GlObject>(*memory);
+      // Until a release has had its turn, our copy is newer than OpenGL's.
+      const std::shared_ptr<core::Event> release = object.last_release.lock();
+      if (!object.acquired && (!release || release->finished())) object.fetch(*memory);
     }
     enqueue_acquire(command, list);
   });
 }
 
-// It blocks: programs draw with the objects at once, and the next acquire may overwrite a copy at once.
+// The extension does not ask it to block, but programs draw with the objects at once.
 cl_int clEnqueueReleaseGLObjects(cl_command_queue queue, cl_uint object_count, const cl_mem* objects,
                                  cl_uint count, const cl_event* wait_list, cl_event* event) {
   return enqueue(queue, CL_COMMAND_RELEASE_GL_OBJECTS, {count, wait_list, event}, [&](Command& command) {
     group_of(command.context());
     const Borrowed list = read_borrowed<GlObject>(command, object_count, objects, CL_INVALID_GL_OBJECT);
-    enqueue_release(command, list, !list.empty());
+    const std::shared_ptr<core::Event> release = enqueue_release(command, list, Wait::UnlessGated);
+    for (const auto& memory : list) loan_of<GlObject>(*memory)->last_release = release;
   });
 }

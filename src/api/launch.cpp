@@ -75,8 +75,7 @@ std::function<void()> attach_printf_buffer(core::Context& context, gpu::Launch& 
   if (std::ranges::count(launch.kernel->compiled.inputs, InputKind::PrintfAddress, &cruller::Input::kind) ==
       0)
     return nullptr;
-  const auto view =
-      std::make_shared<gpu::View>(gpu::allocate_view(context.device.allocator, core::kPrintfBufferBytes));
+  const auto view = std::make_shared<gpu::View>(context.allocate(core::kPrintfBufferBytes));
   gpu::start_printf_buffer({view->data(), view->size});
   launch.printf_buffer = view;
   return [view, program = launch.program] {

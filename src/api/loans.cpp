@@ -15,12 +15,12 @@ void enqueue_acquire(Command& command, const Borrowed& list) {
   const auto take = [list] {
     for (const auto& memory : list) memory->loan->take(*memory);
   };
-  command.run({.action = take}, false, core::Order::BeforeAll);
+  command.run_ordered(core::Order::BeforeAll, {.action = take});
   for (const auto& memory : list) memory->loan->acquired = true;
 }
 
 // Even if the work before it failed, the objects are the other API's again.
-void enqueue_release(Command& command, const Borrowed& list, bool blocking) {
+std::shared_ptr<core::Event> enqueue_release(Command& command, const Borrowed& list, Wait wait) {
   Borrowed held;
   for (const auto& memory : list) {
     if (memory->loan->acquired.exchange(false)) held.push_back(memory);
@@ -28,7 +28,7 @@ void enqueue_release(Command& command, const Borrowed& list, bool blocking) {
   const auto give_back = [held] {
     for (const auto& memory : held) memory->loan->give_back(*memory);
   };
-  command.run({.action = give_back}, blocking, core::Order::AfterAll);
+  return command.run_ordered(core::Order::AfterAll, {.action = give_back}, list.empty() ? Wait::No : wait);
 }
 
 }  // namespace cruller::api

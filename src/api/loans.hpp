@@ -34,6 +34,6 @@ Borrowed read_borrowed(const Command& command, cl_uint count, const cl_mem* obje
 }
 
 void enqueue_acquire(Command& command, const Borrowed& list);
-void enqueue_release(Command& command, const Borrowed& list, bool blocking);
+std::shared_ptr<core::Event> enqueue_release(Command& command, const Borrowed& list, Wait wait);
 
 }  // namespace cruller::api

@@ -57,4 +57,3 @@ cl_int clGetDeviceIDs(cl_platform_id handle, cl_device_type type, cl_uint capaci
     require(device, CL_DEVICE_NOT_FOUND, "there is no device of that type");
   });
 }
-

@@ -102,22 +102,21 @@ cl_int clFinish(cl_command_queue handle) {
 
 cl_int clEnqueueMarkerWithWaitList(cl_command_queue handle, cl_uint count, const cl_event* wait_list,
                                    cl_event* event) {
-  return enqueue(handle, CL_COMMAND_MARKER, {count, wait_list, event}, [&](Command& command) {
-    command.run({}, false, count == 0 ? Order::AfterAll : Order::Free);
-  });
+  return enqueue(handle, CL_COMMAND_MARKER, {count, wait_list, event},
+                 [&](Command& command) { command.run_ordered(count == 0 ? Order::AfterAll : Order::Free); });
 }
 
 cl_int clEnqueueBarrierWithWaitList(cl_command_queue handle, cl_uint count, const cl_event* wait_list,
                                     cl_event* event) {
   return enqueue(handle, CL_COMMAND_BARRIER, {count, wait_list, event}, [&](Command& command) {
-    command.run({}, false, count == 0 ? Order::Barrier : Order::BeforeAll);
+    command.run_ordered(count == 0 ? Order::Barrier : Order::BeforeAll);
   });
 }
 
 cl_int clEnqueueMarker(cl_command_queue handle, cl_event* event) {
   return enqueue(handle, CL_COMMAND_MARKER, {.result = event}, [&](Command& command) {
     require(event, CL_INVALID_VALUE, "there is no room for the event");
-    command.run({}, false, Order::AfterAll);
+    command.run_ordered(Order::AfterAll);
   });
 }
 
@@ -128,7 +127,6 @@ cl_int clEnqueueBarrier(cl_command_queue handle) {
 cl_int clEnqueueWaitForEvents(cl_command_queue handle, cl_uint count, const cl_event* events) {
   return call<Queue>(handle, [&](Queue& queue) {
     check_events(count, events);
-    Command(queue, CL_COMMAND_BARRIER, {count, events}).run({}, false, Order::BeforeAll);
+    Command(queue, CL_COMMAND_BARRIER, {count, events}).run_ordered(Order::BeforeAll);
   });
 }
-

@@ -30,7 +30,7 @@ void* allocate(Context& context, size_t size, cl_uint alignment, SharedAllocatio
           CL_INVALID_VALUE, "the alignment must be a power of two, up to 4096");
   require(size != 0 && size <= context.device.max_allocation(), CL_INVALID_BUFFER_SIZE,
           "the size is zero or above CL_DEVICE_MAX_MEM_ALLOC_SIZE");
-  allocation.buffer = context.device.allocator.allocate(size);
+  allocation.buffer = context.allocate(size).buffer;
   allocation.size = size;
   return context.shared_memory.add(std::move(allocation));
 }
@@ -187,7 +187,7 @@ cl_int clMemBlockingFreeINTEL(cl_context handle, void* pointer) {
   return call<Context>(handle, [&](Context& context) {
     const std::weak_ptr<const SharedAllocation> allocation = context.shared_memory.find(pointer);
     free_shared(context, pointer);
-    if (!allocation.expired()) context.scheduler->finish_all();  // A command still has it.
+    if (!allocation.expired()) context.scheduler->wait_for_release(allocation);
   });
 }
 

@@ -85,6 +85,7 @@ cl_int clEnqueueReleaseVA_APIMediaSurfacesINTEL(cl_command_queue queue, cl_uint 
                    const Borrowed planes = read_planes(command, object_count, objects);
                    require(std::ranges::all_of(planes, is_acquired),
                            CL_VA_API_MEDIA_SURFACE_NOT_ACQUIRED_INTEL, "a surface has not been acquired");
-                   enqueue_release(command, planes, !command.context().user_synchronizes && !planes.empty());
+                   enqueue_release(command, planes,
+                                   command.context().user_synchronizes ? Wait::No : Wait::Yes);
                  });
 }

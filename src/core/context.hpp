@@ -22,8 +22,11 @@ class Context : public Object<Context, _cl_context, CL_INVALID_CONTEXT> {
 
   // Tells the application's callback, if it gave one.
   void report(const char* message) const {
-    if (notify_) notify_(message);
+    if (notify_) call_back([&] { notify_(message); });
   }
+
+  // If there is no room, this waits for the GPU to let go of what has been released, and tries again.
+  gpu::View allocate(uint64_t size);
 
   // Loaded when first needed.
   const std::shared_ptr<const gpu::Program>& transfer_kernels();

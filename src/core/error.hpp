@@ -2,6 +2,7 @@
 #pragma once
 
 #include <CL/cl.h>
+#include <cxxabi.h>
 
 #include <stdexcept>
 #include <string>
@@ -45,5 +46,16 @@ const Debug& debug();
 
 // Writes a line to standard error.
 void log(std::string_view message) noexcept;
+
+// Runs the application's code where no call is there to fail. If it ends its thread, that goes on.
+void call_back(auto callback) {
+  try {
+    callback();
+  } catch (const abi::__forced_unwind&) {
+    throw;
+  } catch (...) {
+    log(current_failure().reason);
+  }
+}
 
 }  // namespace cruller::core

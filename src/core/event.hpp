@@ -95,8 +95,10 @@ class Event : public Object<Event, _cl_event, CL_INVALID_EVENT> {
   std::shared_ptr<Event> keep_alive;  // Until it has finished.
   Event* older = nullptr;
   Event* newer = nullptr;
-  Event* next = nullptr;  // In an EventList.
-  uint64_t position = 0;  // In its queue.
+  Event* next = nullptr;     // In an EventList.
+  uint64_t position = 0;     // In its queue.
+  bool follows_all = false;  // Of the earlier commands of its queue.
+  bool gated = false;        // A user event has held it back, perhaps through other commands.
   uint32_t waiting_for = 0;
   cl_int error = CL_SUCCESS;             // It will end with this, without doing its work.
   uint64_t batch = 0;                    // The batch that it ends with, once it is in one.

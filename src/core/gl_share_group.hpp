@@ -9,6 +9,7 @@
 
 namespace cruller::core {
 
+class Event;
 class GlWorkplace;
 
 struct GlObject : Loan {
@@ -20,6 +21,7 @@ struct GlObject : Loan {
 
   const cl_GLenum target;  // GL_ARRAY_BUFFER for any buffer.
   const cl_GLuint name;
+  std::weak_ptr<Event> last_release;
 };
 
 class GlShareGroup {

@@ -48,7 +48,7 @@ bool Memory::store_in_host(void* host, size_t bytes) {
 void Memory::store_buffer(void* host) {
   if (flags & CL_MEM_USE_HOST_PTR) host_pointer = static_cast<std::byte*>(host);
   if (host_pointer && store_in_host(host, size)) return;
-  view_ = gpu::allocate_view(context->device.allocator, size);
+  view_ = context->allocate(size);
   if (host) {
     std::memcpy(view_.data(), host, size);
   } else if (size <= kMaxClearedBytes) {
@@ -75,14 +75,14 @@ void Memory::store_image(const gpu::Image& image, void* host) {
   const uint64_t bytes = gpu::lay_out(stored, *context->device.node);
   require(bytes < context->device.hardware().max_buffer_surface_bytes, CL_INVALID_IMAGE_SIZE,
           "with its padding the image is larger than a surface can be");
-  view_ = gpu::allocate_view(context->device.allocator, bytes);
+  view_ = context->allocate(bytes);
   view_.image = stored;
   const gpu::Size3 box{image.size[0] * image.format->bytes(), image.size[1], image.size[2]};
   if (host) gpu::Transfer::copy(place({}), gpu::Place::at(host, host_layout), box).run_on_host();
 }
 
 void Memory::store_pipe() {
-  view_ = gpu::allocate_view(context->device.allocator, sizeof(PipeHeader) + size);
+  view_ = context->allocate(sizeof(PipeHeader) + size);
   new (view_.data()) PipeHeader{packet_size, max_packets};
 }
 
@@ -120,7 +120,7 @@ void Memory::store_planes(const gpu::Image& image, void* host) {
   const auto [width, rows, slices] = image.size;
   gpu::Image stored = image;
   const uint64_t luma_bytes = gpu::lay_out(stored, *context->device.node);
-  view_ = gpu::allocate_view(context->device.allocator, luma_bytes + bytes_in_rows(stored.layout, rows / 2));
+  view_ = context->allocate(luma_bytes + bytes_in_rows(stored.layout, rows / 2));
   view_.image = stored;
   if (!host) return;
   for (const bool chroma : {false, true}) {
@@ -195,8 +195,7 @@ Mapping Memory::plan_mapping(const gpu::Size3& origin, const gpu::Size3& box, bo
   if (host_pointer && host_pointer != view_.data()) {
     mapping.outside = seen = gpu::Place::at(host_pointer, host_layout, origin);
   } else if (seen.layout.tiled()) {
-    auto staging =
-        std::make_shared<gpu::View>(gpu::allocate_view(context->device.allocator, gpu::volume(box)));
+    auto staging = std::make_shared<gpu::View>(context->allocate(gpu::volume(box)));
     mapping.outside = seen = gpu::Place::in(std::move(staging), {box[0], box[0] * box[1]});
   }
   mapping.pointer = seen.base + seen.layout.offset(seen.origin);

@@ -100,7 +100,7 @@ class DestructorCallbacks {
   DestructorCallbacks() = default;
   DestructorCallbacks(const DestructorCallbacks&) = delete;
   ~DestructorCallbacks() {
-    for (; !callbacks_.empty(); callbacks_.pop_back()) callbacks_.back()();
+    for (; !callbacks_.empty(); callbacks_.pop_back()) call_back(std::ref(callbacks_.back()));
   }
 
   void add(std::function<void()> callback) {

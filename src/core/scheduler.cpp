@@ -12,6 +12,7 @@ constexpr auto kLinger = 500us;
 constexpr size_t kEnoughBatches = 2;
 // A thread that sleeps in the kernel cannot be woken, so it looks up this often.
 constexpr auto kWatchSlice = 2ms;
+constexpr auto kGatePatience = 1s;
 
 constexpr const char* kLostMessage = "the GPU hung and was reset, so this context is lost; create a new one";
 
@@ -20,7 +21,7 @@ void for_each_dependency(const Queue& queue, const WaitList& wait_list, bool aft
   for (Event* earlier : wait_list) visit(*earlier, true);
   for (Event* earlier = after_all ? queue.newest : queue.barrier; earlier; earlier = earlier->older) {
     visit(*earlier, false);
-    if (earlier == queue.barrier) break;
+    if (!after_all || earlier->follows_all) break;
   }
 }
 
@@ -108,6 +109,7 @@ void Scheduler::enqueue(const std::shared_ptr<Event>& event, const WaitList& wai
   Queue& queue = *event->queue;
   if (queue.in_order()) order = Order::Barrier;
   const bool after_all = order == Order::AfterAll || order == Order::Barrier;
+  event->follows_all = after_all;
   event->has_launch = work.launch != nullptr;
   event->action = std::move(work.action);
 
@@ -132,7 +134,10 @@ void Scheduler::enqueue(const std::shared_ptr<Event>& event, const WaitList& wai
     for_each_dependency(queue, wait_list, after_all, [&](Event& earlier, bool shares_failure) {
       if (earlier.finished()) return;
       earlier.dependants.push_back({event, shares_failure, !holds_back(earlier, *event)});
-      if (!earlier.keep_alive) earlier.keep_alive = earlier.shared_from_this();  // A user event.
+      event->gated |= !earlier.queue || (earlier.gated && earlier.waiting_for != 0);
+      if (earlier.keep_alive) return;
+      earlier.keep_alive = earlier.shared_from_this();  // A user event, with its first dependant.
+      ++gates_;
     });
     --event->waiting_for;
   } else if (work.launch && event->error == CL_SUCCESS) {
@@ -330,16 +335,19 @@ bool Scheduler::advance(Turn& turn) {
   return true;
 }
 
-void Scheduler::wait_until(const std::function<bool()>& done) {
+// Nothing announces a change of what is `polled`.
+void Scheduler::wait_until(const std::function<bool()>& done, bool polled) {
   Turn turn(*this);
   ++waiters_;
   while (!done()) {
     submit();
     if (advance(turn)) continue;
-    if (turn.is_tidy()) {
-      progress_.wait(turn.lock);
-    } else {
+    if (!turn.is_tidy()) {
       turn.tidy();
+    } else if (polled) {
+      progress_.wait_for(turn.lock, kWatchSlice);
+    } else {
+      progress_.wait(turn.lock);
     }
   }
   if (worker_.get_id() != std::this_thread::get_id()) {
@@ -376,14 +384,32 @@ void Scheduler::finish(const Queue& queue) {
   });
 }
 
-void Scheduler::finish_all() {
-  wait_until([&] { return unfinished_ == 0; });
+void Scheduler::wait_unless_gated(const Event& event) {
+  const auto deadline = std::chrono::steady_clock::now() + kGatePatience;
+  const auto is_stuck = [&] {
+    return event.gated && event.waiting_for != 0 && gates_ != 0 &&
+           std::chrono::steady_clock::now() > deadline;
+  };
+  wait_until([&] { return event.finished() || is_stuck(); }, true);
+}
+
+// The caller may be a destructor callback, inside the release of the very batch that has it.
+void Scheduler::wait_for_release(const std::weak_ptr<const void>& resource) {
+  wait_until([&] { return resource.expired() || unfinished_ == 0; }, true);
+}
+
+void Scheduler::drain_gpu() {
+  std::optional<uint64_t> last;
+  wait_until([&] {
+    if (!last) last = timeline_->last_serial();
+    return timeline_->find(*last) == nullptr;
+  });
 }
 
 bool Scheduler::resolve(Event& user_event, cl_int status) {
   Turn turn(*this);
   if (user_event.finished()) return false;
-  user_event.keep_alive = user_event.shared_from_this();
+  if (std::exchange(user_event.keep_alive, user_event.shared_from_this())) --gates_;
   const bool has_callbacks = !user_event.callbacks.empty();
   complete(user_event, status);
   start_unblocked();

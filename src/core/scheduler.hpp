@@ -42,9 +42,14 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   // Notices what has finished, and keeps the GPU fed.
   void poll();
   void wait(const Event& event);
-  // Waits for what has been enqueued so far, in one queue or in all.
+  // Gives up after a second behind a user event, which the caller itself may be going to set.
+  void wait_unless_gated(const Event& event);
+  // Waits for what has been enqueued so far.
   void finish(const Queue& queue);
-  void finish_all();
+  // Waits for the commands that hold it, and for no others.
+  void wait_for_release(const std::weak_ptr<const void>& resource);
+  // Waits for the batches so far, and so for the memory that only they hold.
+  void drain_gpu();
 
   // False if the user event already has a status.
   bool resolve(Event& user_event, cl_int status);
@@ -70,7 +75,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   void report(const Flight& flight, const char* message) noexcept;
 
   bool advance(Turn& turn);
-  void wait_until(const std::function<bool()>& done);
+  void wait_until(const std::function<bool()>& done, bool polled = false);
   void work();
   void rouse_worker();
 
@@ -81,6 +86,7 @@ class Scheduler : public std::enable_shared_from_this<Scheduler> {
   std::unique_ptr<Timeline> timeline_;
   bool lost_ = false;  // The GPU hung in one of our batches.
   uint64_t unfinished_ = 0;
+  uint32_t gates_ = 0;  // User events that commands wait for.
   EventList unblocked_;
   EventList for_host_;
   // Letting go of these can run the application's destructor callbacks, so it happens outside the lock.

@@ -31,11 +31,7 @@ std::thread start_thread(const char* name, std::function<void()> body) {
   const BlockedSignals inherited;
   return std::thread([name, body = std::move(body)] {
     pthread_setname_np(pthread_self(), name);
-    try {
-      body();
-    } catch (...) {
-      log(current_failure().reason);
-    }
+    call_back(std::ref(body));
   });
 }
 
@@ -50,7 +46,11 @@ void end_thread(std::thread& thread) {
 
 void Notifier::prepare() {
   const std::lock_guard lock(shared_->mutex);
-  if (!thread_.joinable()) thread_ = start_thread("cruller-notify", [shared = shared_] { run(*shared); });
+  if (!shared_->thread.joinable()) start(shared_);
+}
+
+void Notifier::start(const std::shared_ptr<Shared>& shared) {
+  shared->thread = start_thread("cruller-notify", [shared] { run(shared); });
 }
 
 void Notifier::post(Notices& from, Notices::iterator notice) noexcept {
@@ -62,7 +62,7 @@ void Notifier::post(Notices& from, Notices::iterator notice) noexcept {
 
 void Notifier::settle() {
   std::unique_lock lock(shared_->mutex);
-  if (thread_.get_id() == std::this_thread::get_id()) return;
+  if (shared_->thread.get_id() == std::this_thread::get_id()) return;
   for (const uint64_t posted = shared_->posted; shared_->done < posted;) {
     const auto deadline = shared_->started + kCallbackGrace;
     if (std::chrono::steady_clock::now() >= deadline) return;
@@ -74,25 +74,38 @@ void Notifier::stop() {
   std::unique_lock lock(shared_->mutex);
   shared_->stopping = true;
   shared_->changed.notify_all();
-  std::thread thread = std::move(thread_);
+  std::thread thread = std::move(shared_->thread);
   lock.unlock();
   end_thread(thread);
 }
 
-void Notifier::run(Shared& shared) {
-  std::unique_lock lock(shared.mutex);
+void Notifier::run(const std::shared_ptr<Shared>& shared) {
+  const auto count_one = [&] {
+    ++shared->done;
+    shared->started = std::chrono::steady_clock::now();
+    shared->changed.notify_all();
+  };
+  std::unique_lock lock(shared->mutex);
   while (true) {
-    shared.changed.wait(lock, [&] { return shared.stopping || !shared.callbacks.empty(); });
-    if (shared.callbacks.empty()) return;
-    Notice notice = std::move(shared.callbacks.front());
-    shared.callbacks.pop_front();
-    lock.unlock();
-    notice.call(notice.status);
-    notice = {};
+    shared->changed.wait(lock, [&] { return shared->stopping || !shared->callbacks.empty(); });
+    if (shared->callbacks.empty()) return;
+    try {
+      const Notice notice = std::move(shared->callbacks.front());
+      shared->callbacks.pop_front();
+      lock.unlock();
+      call_back([&] { notice.call(notice.status); });
+    } catch (const abi::__forced_unwind&) {
+      // Python ends a thread that calls it while it shuts down. The other callbacks need a new one.
+      lock.lock();
+      count_one();
+      if (shared->thread.joinable()) {
+        shared->thread.detach();
+        call_back([&] { start(shared); });
+      }
+      throw;
+    }
     lock.lock();
-    ++shared.done;
-    shared.started = std::chrono::steady_clock::now();
-    shared.changed.notify_all();
+    count_one();
   }
 }
 

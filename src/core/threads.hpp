@@ -41,7 +41,8 @@ class Notifier {
   void stop();
 
  private:
-  // Outlives the notifier when a callback lets go of the last reference to the context.
+  // Outlives the notifier when a callback lets go of the last reference to the context, and in a forked
+  // child.
   struct Shared {
     std::mutex mutex;
     std::condition_variable changed;
@@ -50,12 +51,13 @@ class Notifier {
     uint64_t done = 0;
     std::chrono::steady_clock::time_point started;  // Of the callback that is running or about to.
     bool stopping = false;
+    std::thread thread;
   };
 
-  static void run(Shared& shared);
+  static void start(const std::shared_ptr<Shared>& shared);
+  static void run(const std::shared_ptr<Shared>& shared);
 
   const std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
-  std::thread thread_;
 };
 
 }  // namespace cruller::core

@@ -19,6 +19,11 @@ Timeline::Timeline(Device& device)
   spares_.reserve(kMaxSpareFlights);
 }
 
+uint64_t Timeline::last_serial() const {
+  if (open_) return open_->batch.serial();
+  return submitted_.empty() ? 0 : submitted_.back()->batch.serial();
+}
+
 Flight* Timeline::find(uint64_t serial) const {
   if (open_ && open_->batch.serial() == serial) return open_.get();
   for (auto flight = submitted_.rbegin(); flight != submitted_.rend() && (*flight)->batch.serial() >= serial;

@@ -31,6 +31,8 @@ class Timeline {
   [[nodiscard]] const FlightRef& open() const { return open_; }
   // Those that the GPU has, oldest first.
   [[nodiscard]] const std::vector<FlightRef>& submitted() const { return submitted_; }
+  // Of the newest batch that has not ended, or 0.
+  [[nodiscard]] uint64_t last_serial() const;
   // Null once that batch has ended.
   [[nodiscard]] Flight* find(uint64_t serial) const;
 

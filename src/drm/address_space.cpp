@@ -1,7 +1,6 @@
 #include "src/drm/address_space.hpp"
 
 #include <algorithm>
-#include <system_error>
 
 #include "gen/device.hpp"
 
@@ -33,7 +32,7 @@ uint64_t AddressSpace::take(uint64_t size, Placement placement) {
     if (gap + size <= gap_end) address = from_top ? gap_end - size : gap;
     if (range == above) break;
   }
-  if (address == 0) throw std::system_error(ENOMEM, std::generic_category(), "finding room in the GPU's address space");
+  if (address == 0) throw AddressSpaceFull();
   taken_.emplace(address, address + size);
   return address;
 }

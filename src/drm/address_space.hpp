@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <system_error>
 
 #include "src/drm/forks.hpp"
 
@@ -12,13 +13,18 @@ enum class Placement : uint8_t {
   Low,  // Below 4 GiB, where an offset from a base address of zero reaches it.
 };
 
+struct AddressSpaceFull : std::system_error {
+  AddressSpaceFull()
+      : system_error(ENOMEM, std::generic_category(), "finding room in the GPU's address space") {}
+};
+
 // Thread-safe.
 class AddressSpace {
  public:
   explicit AddressSpace(uint64_t bytes) : bytes_(bytes) {}
 
   [[nodiscard]] uint64_t bytes() const { return bytes_; }
-  // Throws if there is no room.
+  // May throw AddressSpaceFull.
   uint64_t take(uint64_t size, Placement placement);
   void give_back(uint64_t address);
 

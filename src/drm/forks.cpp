@@ -34,7 +34,9 @@ class Forks {
 };
 
 // As the library loads, since another thread may fork during the first call.
-[[gnu::constructor]] static void watch_forks() { pthread_atfork(Forks::before, Forks::after, Forks::in_child); }
+[[gnu::constructor]] static void watch_forks() {
+  pthread_atfork(Forks::before, Forks::after, Forks::in_child);
+}
 
 uint32_t fork_count() { return forks; }
 

@@ -60,7 +60,7 @@ class Encoder {
   std::optional<bool> l3_has_slm_;
   pipeline::FrontEnd front_end_;  // Its sizes only grow, so that kernels that alternate do not reprogram it.
   pipeline::ThreadMemory stack_;
-  uint32_t stack_stride_ = 0;    // Of the last kernel that used it.
+  uint32_t stack_stride_ = 0;  // Of the last kernel that used it.
 
   // The open batch's.
   bool front_end_set_ = false;

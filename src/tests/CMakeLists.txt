@@ -1,7 +1,7 @@
 cruller_unit_test(runtime_test SOURCES binary_test.cpp gpu_test.cpp printf_test.cpp LIBRARIES cruller_gpu)
 
 # Its own write() and operator new stand in for the libraries'.
-add_executable(guest_test guest_test.cpp host.cpp host_memory_test.cpp)
+add_executable(guest_test cache_write_test.cpp fork_test.cpp guest_test.cpp host.cpp host_memory_test.cpp)
 target_link_libraries(guest_test PRIVATE cruller_harness GTest::gmock GTest::gtest_main ${CMAKE_DL_LIBS})
 target_compile_definitions(guest_test PRIVATE CRULLER_LIBRARY="$<TARGET_FILE:cruller>")
 target_compile_options(guest_test PRIVATE -O0)

@@ -1,13 +1,8 @@
 // The driver leaves its host's settings alone, and survives what hosts do.
-#include <CL/cl_icd.h>
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <gmock/gmock.h>
 #include <pmmintrin.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
-#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -18,36 +13,12 @@
 #include <csignal>
 #include <fstream>
 #include <future>
-#include <set>
 #include <thread>
 
 #include "src/tests/host.hpp"
 
-namespace fs = std::filesystem;
-
-namespace {
-
-// If set, a write to a file of the cache stops half-way and calls this.
-void (*interrupt_cache_write)() = nullptr;
-
-}  // namespace
-
-// NOLINTNEXTLINE(readability-inconsistent-declaration-parameter-name): libc's are reserved names.
-extern "C" ssize_t write(int file, const void* data, size_t size) {
-  std::error_code ignored;
-  const bool stops =
-      interrupt_cache_write &&
-      fs::read_symlink("/proc/self/fd/" + std::to_string(file), ignored).parent_path().filename() ==
-          "cruller";
-  const ssize_t written = syscall(SYS_write, file, data, stops ? size / 2 : size);
-  if (stops) interrupt_cache_write();
-  return written;
-}
-
 namespace cruller::harness {
 namespace {
-
-std::set<fs::path> files_in(const fs::path& folder) { return {fs::directory_iterator(folder), {}}; }
 
 // What a kernel with that body prints.
 std::string printed(const std::string& body) {
@@ -61,13 +32,6 @@ void handle(int signal, void (*handler)(int)) {
   struct sigaction action{};  // Without SA_RESTART.
   action.sa_handler = handler;
   sigaction(signal, &action, nullptr);
-}
-
-pid_t compiler() {
-  pid_t pid = 0;
-  std::ifstream("/proc/thread-self/children") >> pid;
-  if (pid <= 0) throw Error("there is no compiler");
-  return pid;
 }
 
 TEST_F(Guest, SignalSettingsAreLeftAlone) {
@@ -245,6 +209,28 @@ TEST_F(Guest, ExitFromACallback) {
   });
 }
 
+TEST_F(Guest, CallbackThatThrowsOrEndsItsThread) {
+  expect_in_child([] {
+    const Device device(first_device());
+    static std::promise<void> last;
+    using Callback = void (*)(cl_event, cl_int, void*);
+    const Event gate(clCreateUserEvent(device.context, Checked()));
+    for (const Callback callback :
+         std::initializer_list<Callback>{[](cl_event, cl_int, void*) { throw Error("this is expected"); },
+                                         [](cl_event, cl_int, void*) { pthread_exit(nullptr); },
+                                         [](cl_event, cl_int, void*) { last.set_value(); }}) {
+      check(clSetEventCallback(gate, CL_COMPLETE, callback, nullptr));
+    }
+    check(clSetUserEventStatus(gate, CL_COMPLETE));
+    last.get_future().wait();
+
+    const auto complain = [](auto...) { throw Error("this is expected"); };
+    const Handle context(clCreateContext(nullptr, 1, &device.id, complain, nullptr, Checked()));
+    check(clSetContextDestructorCallback(context, complain, nullptr));
+    EXPECT_EQ(clGetContextInfo(context, 0, 0, nullptr, nullptr), CL_INVALID_VALUE);
+  });
+}
+
 // Static objects of applications release their handles, and finish their queues, after main().
 TEST_F(Guest, CallsFromExitHandlersWork) {
   expect_in_child([] {
@@ -258,14 +244,10 @@ TEST_F(Guest, CallsFromExitHandlersWork) {
 TEST_F(Guest, DlcloseWithWorkInFlight) {
   expect_in_child([&] {
     setenv("OCL_ICD_VENDORS", folder.c_str(), 1);  // Or the loader would hold the library too.
-    void* library = dlopen(CRULLER_LIBRARY, RTLD_NOW);
-    ASSERT_NE(library, nullptr);
-    cl_platform_id platform = nullptr;
-    check(reinterpret_cast<clIcdGetPlatformIDsKHR_fn>(dlsym(library, "clIcdGetPlatformIDsKHR"))(1, &platform,
-                                                                                                nullptr));
-    const cl_icd_dispatch& driver = **reinterpret_cast<const cl_icd_dispatch**>(platform);
+    const DirectDriver direct;
+    const cl_icd_dispatch& driver = direct.calls();
     cl_device_id id = nullptr;
-    check(driver.clGetDeviceIDs(platform, CL_DEVICE_TYPE_GPU, 1, &id, nullptr));
+    check(driver.clGetDeviceIDs(direct.platform(), CL_DEVICE_TYPE_GPU, 1, &id, nullptr));
     cl_context context = driver.clCreateContext(nullptr, 1, &id, nullptr, nullptr, Checked());
     cl_command_queue queue = driver.clCreateCommandQueue(context, id, 0, Checked());
     constexpr size_t kBytes = 1 << 20;
@@ -279,48 +261,9 @@ TEST_F(Guest, DlcloseWithWorkInFlight) {
       status.set_value(code);
     };
     check(driver.clSetEventCallback(fill, CL_COMPLETE, report, nullptr));
-    EXPECT_EQ(dlclose(library), 0);
+    EXPECT_EQ(dlclose(direct.library), 0);
     closed.set_value();
     EXPECT_EQ(status.get_future().get(), CL_COMPLETE);
-  });
-}
-
-TEST_F(Guest, ForkWhileAnotherThreadIsInTheDriver) {
-  expect_in_child([] {
-    const Device device(first_device());
-    EXPECT_EQ(answer(1), 1);
-    const std::jthread busy([](const std::stop_token& stop) {
-      while (!stop.stop_requested()) {
-        if (answer(1) != 1) _exit(1);
-      }
-    });
-    for (int round = 0; round < 20; ++round) {
-      expect_in_child([] {
-        const Device own(first_device());
-        _exit(answer(1) == 1 ? 0 : 1);
-      });
-    }
-  });
-}
-
-TEST_F(Guest, NewBufferShowsNothingOfTheParentProcess) {
-  expect_in_child([] {
-    constexpr size_t kBytes = 1 << 20;  // More than the driver clears.
-    const auto fresh_contents = [] {
-      const Handle buffer(clCreateBuffer(device().context, 0, kBytes, nullptr, Checked()));
-      std::vector<uint8_t> bytes(kBytes, 1);
-      check(
-          clEnqueueReadBuffer(device().queue, buffer, CL_TRUE, 0, kBytes, bytes.data(), 0, nullptr, nullptr));
-      return bytes;
-    };
-    {
-      const Device parents(first_device());
-      const Buffer<uint8_t> released(kBytes);
-    }
-    expect_in_child([&] {
-      const Device own(first_device());
-      EXPECT_TRUE(fresh_contents() == std::vector<uint8_t>(kBytes));
-    });
   });
 }
 
@@ -351,46 +294,6 @@ TEST_F(Guest, HostsOwnChildrenAreLeftToIt) {
     EXPECT_EQ(wait(&status), child);
     EXPECT_EQ(status, W_EXITCODE(7, 0));
     EXPECT_EQ(wait(nullptr), -1) << "the compiler is left over";
-  });
-}
-
-TEST_F(Guest, CacheIsPrivateAndSurvivesAKillInMidWrite) {
-  const auto build = [] {
-    umask(0);
-    const Device device(first_device());
-    EXPECT_EQ(answer(1), 1);
-  };
-  expect_end_of_child(SIGKILL, [&] {
-    interrupt_cache_write = [] { raise(SIGKILL); };
-    build();
-  });
-  expect_in_child(build);
-  expect_in_child([&] {
-    build();
-    EXPECT_THROW(compiler(), Error);
-  });
-  EXPECT_EQ(fs::status(folder / "cruller").permissions(), fs::perms::owner_all);
-  for (const fs::path& entry : files_in(folder / "cruller"))
-    EXPECT_EQ(fs::status(entry).permissions(), fs::perms::owner_read | fs::perms::owner_write);
-}
-
-TEST_F(Guest, FullDiskLeavesNothingInTheCache) {
-  expect_in_child([] {
-    interrupt_cache_write = [] {};
-    const Device device(first_device());
-    EXPECT_EQ(answer(1), 1);
-  });
-  EXPECT_THAT(files_in(folder / "cruller"), testing::IsEmpty());
-}
-
-TEST_F(Guest, LimitOnFileSizeRaisesNoSignal) {
-  expect_in_child([] {
-    const Device device(first_device());
-    const char* source = "kernel void nothing() {}";
-    const Handle program(clCreateProgramWithSource(device.context, 1, &source, nullptr, Checked()));
-    const rlimit none{0, RLIM_INFINITY};
-    setrlimit(RLIMIT_FSIZE, &none);
-    _exit(clCompileProgram(program, 0, nullptr, "", 0, nullptr, nullptr, nullptr, nullptr));
   });
 }
 

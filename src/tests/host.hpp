@@ -1,6 +1,7 @@
 // A native application that uses the driver, for tests of what the driver does to a process.
 #pragma once
 
+#include <CL/cl_icd.h>
 #include <gtest/gtest.h>
 
 #include <filesystem>
@@ -24,6 +25,19 @@ class Guest : public testing::Test {
 int in_child(const std::function<void()>& body);
 void expect_end_of_child(int status, const std::function<void()>& body);
 inline void expect_in_child(const std::function<void()>& body) { expect_end_of_child(0, body); }
+
+// The library, opened without the ICD loader.
+struct DirectDriver {
+  DirectDriver();
+
+  [[nodiscard]] cl_platform_id platform() const;
+  [[nodiscard]] const cl_icd_dispatch& calls() const;
+
+  void* library;
+};
+
+// The calling thread's child. Throws if it has none.
+pid_t compiler();
 
 // The source of a kernel `answer`, which stores that number.
 std::string answer_source(int value);

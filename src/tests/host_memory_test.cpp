@@ -118,6 +118,27 @@ void expect_to_survive_each_failure(const Use& use) {
   EXPECT_GT(allocation, 0);
 }
 
+TEST_F(Guest, LackOfMemoryFromTheFirstCallOn) {
+  int status = 0;
+  for (int allocation = 0; status == 0; ++allocation) {
+    status = in_child([&] {
+      // Past the loader, which would drop a driver that failed once.
+      const DirectDriver driver;
+      allocations_left = allocation;
+      cl_device_id id = nullptr;
+      const auto find = [&] {
+        return driver.calls().clGetDeviceIDs(driver.platform(), CL_DEVICE_TYPE_GPU, 1, &id, nullptr);
+      };
+      const cl_int first = find();
+      if (allocations_left.exchange(-1) >= 0) _exit(WEXITSTATUS(kNoneFailed));
+      EXPECT_EQ(first, CL_OUT_OF_HOST_MEMORY);
+      EXPECT_EQ(find(), CL_SUCCESS);
+      expect_in_child([] {});  // Nothing that was half made is left for a fork to lock.
+    });
+    EXPECT_EQ(status, allocation == 0 || status == 0 ? 0 : kNoneFailed) << "allocation " << allocation;
+  }
+}
+
 TEST_F(Guest, LackOfMemoryForAContext) {
   expect_to_survive_each_failure([](const Device& device) {
     const Handle context(clCreateContext(nullptr, 1, &device.id, nullptr, nullptr, Checked()));

@@ -86,6 +86,17 @@ def test_full_address_space_gives_an_error_until_there_is_room(gpu: str) -> None
     run(script, "--strict", f"--gpu={gpu}", "--inject=small-address-space=256")
 
 
+def test_buffers_that_were_released_in_flight_make_room() -> None:
+    script = """
+        for _ in range(12):
+            buffer = cl.Buffer(context, 0, 90 << 20)
+            cl.enqueue_fill_buffer(queue, buffer, np.int32(1), 0, 4 << 20)
+            buffer.release()
+        queue.finish()
+    """
+    run(script, "--strict", "--inject=small-address-space=256")
+
+
 def test_small_buffers_that_stay_do_not_cut_up_the_address_space() -> None:
     script = """
         kept = []

@@ -75,6 +75,36 @@ UTEST(runtime_out_of_order_queue_overtakes) {
   EXPECT_EQ(values.read(), Words(64, 213));
 }
 
+UTEST(runtime_marker_waits_for_what_overtook_a_barrier) {
+  const Queue queue = make_queue(kOutOfOrder);
+  const Buffer values(Words(8, 0));
+  const std::array gates{user_event(), user_event()};
+  step(queue, values, 1, {gates[0]});
+  Event barrier;
+  check(clEnqueueBarrierWithWaitList(queue, 1, &gates[1].get(), barrier.out()));
+  Event marker;
+  check(clEnqueueMarkerWithWaitList(queue, 0, nullptr, marker.out()));
+  check(clSetUserEventStatus(gates[1], CL_COMPLETE));
+  let_it_try(queue);
+  EXPECT_GT(status_of(marker), CL_COMPLETE);
+  check(clSetUserEventStatus(gates[0], CL_COMPLETE));
+  wait_for(marker);
+  EXPECT_EQ(values.read(), Words(8, 1));
+}
+
+UTEST(runtime_blocking_free_waits_only_for_its_users) {
+  require("cl_intel_unified_shared_memory");
+  require(device().is_cruller, "a free that ignores other queues");
+  constexpr size_t kBytes = 1 << 20;
+  const Gate unrelated;
+  const Queue queue = make_queue();
+  void* block = EXTENSION(clHostMemAllocINTEL)(device().context, nullptr, kBytes, 0, Checked());
+  Event fill;
+  check(EXTENSION(clEnqueueMemFillINTEL)(queue, block, "x", 1, kBytes, 0, nullptr, fill.out()));
+  check(EXTENSION(clMemBlockingFreeINTEL)(device().context, block));
+  EXPECT_EQ(status_of(fill), CL_COMPLETE);
+}
+
 UTEST(runtime_dependencies_across_queues) {
   const std::array<Queue, 3> queues{make_queue(), make_queue(kOutOfOrder), make_queue()};
   const Buffer values(Words(512, 0));

@@ -154,6 +154,22 @@ void queued_rounds(const GlContext& gl, const Session& session) {
   expect_each(read_bound_buffer(kFewWords), [](size_t i) { return 5 * i; });
 }
 
+// The thread that releases is the one that will set the event, and it acquires again before that.
+void release_behind_user_event(const GlContext& /*gl*/, const Session& session) {
+  const Memory buffer = share_buffer(session, make_buffer(Words(kFewWords)));
+  const Event gate(clCreateUserEvent(session.context, Checked()));
+  with_acquired(session, {buffer}, [&] {
+    check(session.add_index(buffer));
+    check(clFinish(session.queue));
+    check(clEnqueueBarrierWithWaitList(session.queue, 1, &gate.get(), nullptr));
+  });
+  with_acquired(session, {buffer}, [&] {
+    check(session.add_index(buffer));
+    check(clSetUserEventStatus(gate, CL_COMPLETE));
+  });
+  expect_each(read_bound_buffer(kFewWords), [](size_t i) { return 2 * i; });
+}
+
 void buffer_in_place(const GlContext& /*gl*/, const Session& session) {
   const Memory buffer = share_buffer(session, make_buffer(Words(kLarge / 4)));
   with_acquired(session, {buffer}, [&] {
@@ -310,6 +326,7 @@ void add(const std::string& name, std::unique_ptr<GlContext> (*make_context)(), 
     const std::string prefix = std::string("gl_") + system;
     add(prefix + "_buffers", make, buffers);
     add(prefix + "_queued_rounds", make, queued_rounds);
+    add(prefix + "_release_behind_user_event", make, release_behind_user_event);
     add(prefix + "_textures", make, textures);
     add(prefix + "_formats", make, formats);
     add(prefix + "_queries", make, queries);
