@@ -106,10 +106,6 @@ struct Device : Traits, Topology {
   [[nodiscard]] constexpr uint32_t eus() const { return subslices() * eus_per_subslice; }
   [[nodiscard]] constexpr uint32_t threads() const { return eus() * threads_per_eu; }
   [[nodiscard]] constexpr uint32_t threads_per_subslice() const { return eus_per_subslice * threads_per_eu; }
-  // A group must fit one subslice.
-  [[nodiscard]] constexpr uint32_t max_threads_per_group() const {
-    return threads_per_subslice() < kMaxThreadsPerGroup ? threads_per_subslice() : kMaxThreadsPerGroup;
-  }
   // Scratch space must have this many per-thread slots.
   [[nodiscard]] constexpr uint32_t scratch_slots() const {
     return slices * scratch_subslices_per_slice * scratch_ids_per_subslice;

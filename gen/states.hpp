@@ -220,7 +220,6 @@ struct SamplerState {
   static constexpr uint32_t kDwords = 4;
 
   static constexpr uint32_t kAlignment = 32;  // Of a table of them.
-  static constexpr uint32_t kBorderColorAlignment = 64;
   // On Haswell an integer format takes its border from further on, and the whole is aligned more strictly.
   static constexpr uint32_t kHaswellIntegerBorderOffset = 64;
   static constexpr uint32_t kHaswellIntegerBorderAlignment = 512;

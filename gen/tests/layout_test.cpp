@@ -29,7 +29,7 @@ TEST(Device, EveryPartIsWhole) {
     SCOPED_TRACE(device.pci_id);
     EXPECT_EQ(find_device(device.pci_id), &device) << "the id stands twice";
     EXPECT_GE(device.scratch_slots(), device.threads());
-    EXPECT_GE(device.max_threads_per_group(), 28U);
+    EXPECT_GE(device.threads_per_subslice(), 28U);
     const Device* target = find_device(device.code_target);
     ASSERT_NE(target, nullptr);
     EXPECT_EQ(target->code_target, device.code_target);

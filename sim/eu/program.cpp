@@ -88,9 +88,9 @@ Program::Program(std::span<const uint8_t> code, const Translation& translation) 
 
 std::shared_ptr<const Program> Program::find(std::span<const uint8_t> code, const Translation& translation) {
   constexpr size_t kCapacity = 64;
-  // One for each thread, so that it needs no lock: a child that was forked while the engine held one would
-  // wait for ever. The engine's thread never ends, so its programs also outlast the process's destructors.
-  thread_local std::deque<std::shared_ptr<const Program>> recent;  // the latest first
+  // The latest first. Each thread has its own, so that no forked child inherits a lock. It is never
+  // destroyed: arranging that takes the loader's lock, which a program that waits in a constructor holds.
+  thread_local auto& recent = *new std::deque<std::shared_ptr<const Program>>;
 
   const auto found = std::ranges::find_if(recent, [&](const auto& program) {
     return program->translation_ == translation && program->size() != 0 && program->size() <= code.size() &&

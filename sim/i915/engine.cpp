@@ -21,22 +21,22 @@ constexpr auto kHeartbeat = 50ms;
 // i915 bans a context that it cannot recover at once, and another when its hangs come in quick succession.
 constexpr uint32_t kHangsBeforeBan = 3;
 
-}  // namespace
-
-// Signals are the program's business, so these threads take none.
-void Engine::start_threads() {
+// Signals are the program's business, so the thread takes none.
+void start_thread(auto body) {
   sigset_t all;
   sigset_t original;
   sigfillset(&all);
   pthread_sigmask(SIG_SETMASK, &all, &original);
-  std::thread([this] { serve(); }).detach();
-  std::thread([this] { watch(); }).detach();
-  pthread_sigmask(SIG_SETMASK, &original, nullptr);
+  const auto restore = [](const sigset_t* mask) { pthread_sigmask(SIG_SETMASK, mask, nullptr); };
+  const std::unique_ptr<sigset_t, decltype(restore)> restorer(&original);
+  std::thread(body).detach();
 }
+
+}  // namespace
 
 Seqno Engine::submit(Request request) {
   const std::lock_guard lock(mutex_);
-  if (submitted_ == 0) start_threads();
+  for (; threads_ < 2; ++threads_) start_thread([this, first = threads_ == 0] { first ? serve() : watch(); });
   queue_.push_back(std::move(request));
   work_arrived_.notify_one();
   return ++submitted_;

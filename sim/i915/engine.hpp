@@ -51,7 +51,6 @@ class Engine {
   bool wait(Seqno seqno, std::chrono::nanoseconds timeout = std::chrono::nanoseconds(-1));
 
  private:
-  void start_threads();
   [[noreturn]] void serve();
   [[noreturn]] void watch();
   void run(Request& request);
@@ -62,6 +61,7 @@ class Engine {
   std::string reports_path_;
 
   std::mutex mutex_;
+  int threads_ = 0;  // They start with the first request.
   std::condition_variable work_arrived_;
   std::condition_variable work_completed_;
   std::deque<Request> queue_;

@@ -9,17 +9,7 @@
 
 namespace cruller::harness {
 
-Guest::Guest() {
-  std::string name = testing::TempDir() + "cruller-XXXXXX";
-  if (!mkdtemp(name.data())) throw Error("cannot make a folder");
-  folder = name;
-  setenv("XDG_CACHE_HOME", name.c_str(), 1);
-}
-
-Guest::~Guest() {
-  std::error_code ignored;
-  std::filesystem::remove_all(folder, ignored);
-}
+Guest::Guest() { setenv("XDG_CACHE_HOME", folder.c_str(), 1); }
 
 int in_child(const std::function<void()>& body) {
   std::fflush(stdout);

@@ -7,8 +7,9 @@
 #include <filesystem>
 #include <functional>
 
-#include "src/tests/first_device.hpp"
 #include "utests/harness/opencl.hpp"
+#include "utests/harness/startup.hpp"
+#include "utests/harness/temporary_folder.hpp"
 
 namespace cruller::harness {
 
@@ -16,9 +17,9 @@ namespace cruller::harness {
 class Guest : public testing::Test {
  protected:
   Guest();
-  ~Guest() override;
 
-  std::filesystem::path folder;
+  const TemporaryFolder temporary{"cruller"};
+  const std::filesystem::path folder = temporary.path();
 };
 
 // Runs `body` in a child, and returns its wait status: 0 if it ends with no failure. A hang is SIGALRM.

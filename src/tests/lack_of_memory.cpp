@@ -8,8 +8,8 @@
 #include <stdexcept>
 #include <string>
 
-#include "src/tests/first_device.hpp"
 #include "utests/harness/opencl.hpp"
+#include "utests/harness/startup.hpp"
 
 namespace cruller::harness {
 namespace {

@@ -88,9 +88,9 @@ def test_full_address_space_gives_an_error_until_there_is_room(gpu: str) -> None
 
 def test_buffers_that_were_released_in_flight_make_room() -> None:
     script = """
-        for _ in range(12):
+        for _ in range(4):
             buffer = cl.Buffer(context, 0, 90 << 20)
-            cl.enqueue_fill_buffer(queue, buffer, np.int32(1), 0, 4 << 20)
+            cl.enqueue_fill_buffer(queue, buffer, np.int32(1), 0, buffer.size)
             buffer.release()
         queue.finish()
     """

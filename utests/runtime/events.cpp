@@ -92,19 +92,6 @@ UTEST(runtime_marker_waits_for_what_overtook_a_barrier) {
   EXPECT_EQ(values.read(), Words(8, 1));
 }
 
-UTEST(runtime_blocking_free_waits_only_for_its_users) {
-  require("cl_intel_unified_shared_memory");
-  require(device().is_cruller, "a free that ignores other queues");
-  constexpr size_t kBytes = 1 << 20;
-  const Gate unrelated;
-  const Queue queue = make_queue();
-  void* block = EXTENSION(clHostMemAllocINTEL)(device().context, nullptr, kBytes, 0, Checked());
-  Event fill;
-  check(EXTENSION(clEnqueueMemFillINTEL)(queue, block, "x", 1, kBytes, 0, nullptr, fill.out()));
-  check(EXTENSION(clMemBlockingFreeINTEL)(device().context, block));
-  EXPECT_EQ(status_of(fill), CL_COMPLETE);
-}
-
 UTEST(runtime_dependencies_across_queues) {
   const std::array<Queue, 3> queues{make_queue(), make_queue(kOutOfOrder), make_queue()};
   const Buffer values(Words(512, 0));

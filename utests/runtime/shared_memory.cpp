@@ -120,4 +120,17 @@ UTEST(runtime_unified_shared_memory) {
   EXPECT_EQ(EXTENSION(clMemFreeINTEL)(context, blocks[0]), CL_INVALID_VALUE);
 }
 
+UTEST(runtime_blocking_free_waits_only_for_its_users) {
+  require("cl_intel_unified_shared_memory");
+  require(device().is_cruller, "a free that ignores other queues");
+  constexpr size_t kBytes = 1 << 20;
+  const Gate unrelated;
+  const Queue queue = make_queue();
+  void* block = EXTENSION(clHostMemAllocINTEL)(device().context, nullptr, kBytes, 0, Checked());
+  Event fill;
+  check(EXTENSION(clEnqueueMemFillINTEL)(queue, block, "x", 1, kBytes, 0, nullptr, fill.out()));
+  check(EXTENSION(clMemBlockingFreeINTEL)(device().context, block));
+  EXPECT_EQ(status_of(fill), CL_COMPLETE);
+}
+
 }  // namespace cruller::harness
