@@ -94,6 +94,9 @@ inline constexpr uint32_t kRegisterCount = 128;
 inline constexpr uint32_t kPageBytes = 4096;
 inline constexpr uint32_t kCacheLineBytes = 64;
 inline constexpr uint32_t kMaxThreadsPerGroup = 64;
+inline constexpr uint32_t kMaxSamplers = 16;  // What a message's descriptor can name.
+// What a thread can be given as CURBE (IVB PRM vol. 2 part 2, INTERFACE_DESCRIPTOR_DATA).
+inline constexpr uint32_t kMaxThreadCurbeRegisters = 63;
 // How far the hardware reads past the last instruction of a kernel, and past the end of a batch.
 inline constexpr uint32_t kInstructionPrefetchBytes = 128;
 inline constexpr uint32_t kCommandPrefetchBytes = 512;

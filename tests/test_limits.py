@@ -77,6 +77,14 @@ def test_input_past_a_limit_fails_and_says_why(tmp_path: Path, name: str) -> Non
     assert message in result.stderr
 
 
+def test_loop_past_the_reach_of_a_gen7_branch_fails_and_says_why(tmp_path: Path) -> None:
+    steps = "".join(f"x = x / (y + {i}) + y;" for i in range(400))
+    loop = f"long x = p[1], y = p[get_global_id(0)]; for (int i = 0; i < y; ++i) {{ {steps} }} *p = x;"
+    result = compile_capped(tmp_path, kernel(loop), "--gpu=hsw")
+    assert result.returncode == 1
+    assert "kernel k: it is too long" in result.stderr
+
+
 def test_input_just_within_the_limits_builds(tmp_path: Path) -> None:
     source = include_chain(tmp_path, 190, 1) + kernel("*p = " + "(" * 2040 + "1" + ")" * 2040 + ";")
     result = compile_capped(tmp_path, source)

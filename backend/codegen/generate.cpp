@@ -236,6 +236,8 @@ Kernel generate(ir::Function function, const gen::Device& device, const Options&
                               : *pipeline.compile(function, widths.back(), Spilling::AsNeeded);
 } catch (const CompileError& error) {
   throw CompileError(fmt::format("kernel {}: {}", function.signature.name, error.what()));
+} catch (const gen::BranchTooFar& error) {
+  throw CompileError(fmt::format("kernel {}: it is too long: {}", function.signature.name, error.what()));
 }
 
 }  // namespace cruller::codegen

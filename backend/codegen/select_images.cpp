@@ -18,7 +18,6 @@ namespace {
 
 constexpr size_t kChannels = 4;
 constexpr size_t kMaxBlockRegisters = 8;
-constexpr size_t kMaxSamplers = 16;  // What a message's descriptor can name.
 
 }  // namespace
 
@@ -34,8 +33,8 @@ void Selector::image(const ir::Instruction& instruction) {
                   .surface = static_cast<uint8_t>(instruction.index),
                   .count = static_cast<uint8_t>(instruction.operands.size() - first_coordinate)};
   if (op == Op::Sample) {
-    if (instruction.operands[0].bits() >= kMaxSamplers)
-      throw CompileError(fmt::format("it uses more than {} samplers", kMaxSamplers));
+    if (instruction.operands[0].bits() >= gen::kMaxSamplers)
+      throw CompileError(fmt::format("it uses more than {} samplers", gen::kMaxSamplers));
     message.sampler = instruction.operands[0].bits();
   }
   if (op == Op::ImageFetch) message.sampler_operation = gen::SamplerOperation::LoadLodZero;

@@ -19,8 +19,6 @@ namespace {
 
 // The rest must hold the operands of the largest message.
 constexpr unsigned kMaxPayloadRegisters = 96;
-// r0, and what a launch can load as CURBE (IVB PRM vol. 2 part 2, INTERFACE_DESCRIPTOR_DATA).
-constexpr unsigned kMaxCurbeRegisters = 1 + 63;
 
 // Dwords of r0 (IVB PRM vol. 2 part 2, 1.7.1.5).
 constexpr unsigned kGroupIdDwords[] = {1, 6, 7};
@@ -97,7 +95,8 @@ void Selector::lay_out_payload() {
   const unsigned start = kRegisterBytes + kernel_.thread_block_bytes;
   unsigned roomy_end = start;
   for (const auto& [key, values] : inputs) roomy_end += round_up(std::get<0>(key), 4);
-  const unsigned room = traits_.has_indirect_payload ? kMaxPayloadRegisters : kMaxCurbeRegisters;
+  const unsigned room =
+      traits_.has_indirect_payload ? kMaxPayloadRegisters : 1 + gen::kMaxThreadCurbeRegisters;
   const unsigned spacing = roomy_end <= room * kRegisterBytes ? 4 : 1;
 
   offset = 0;

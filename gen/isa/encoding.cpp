@@ -126,7 +126,7 @@ class Coder {
     if (encoding_) set(words_, bits, uint64_t(value / unit));
     const auto held = int32_t((int64_t(get(words_, bits) << unused) >> unused) * unit);
     if (encoding_ && held != value)
-      throw EncodingError(fmt::format("a branch cannot reach {} bytes on this GPU", value));
+      throw BranchTooFar(fmt::format("a branch cannot reach {} bytes on this GPU", value));
     value = held;
   }
 

@@ -23,6 +23,12 @@ class EncodingError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// The one such error that a valid program can cause.
+class BranchTooFar : public EncodingError {
+ public:
+  using EncodingError::EncodingError;
+};
+
 NativeInstruction encode(const Traits& traits, const Instruction& instruction);
 
 // The 8-byte form, if there is one. Branches are left alone, since their distances depend on the outcome.

@@ -136,11 +136,9 @@ struct KernelSignature {
   std::array<uint32_t, 3> required_group_size{};  // Zeros if there is none.
   uint32_t required_sub_group_size = 0;
   bool uniform_groups = true;  // The local size must divide the global size.
-  bool sees_groups = true;     // Else nothing that it does depends on how the range is cut into groups.
 
   void serialize(auto& archive) {
-    archive(name, attributes, arguments, required_group_size, required_sub_group_size, uniform_groups,
-            sees_groups);
+    archive(name, attributes, arguments, required_group_size, required_sub_group_size, uniform_groups);
   }
 };
 

@@ -117,7 +117,7 @@ constexpr Constant kConstants[] = {
     narrow(CL_DEVICE_IMAGE_SUPPORT, CL_TRUE),
     narrow(CL_DEVICE_MAX_READ_IMAGE_ARGS, kMaxImageArguments),
     narrow(CL_DEVICE_MAX_WRITE_IMAGE_ARGS, kMaxImageArguments),
-    narrow(CL_DEVICE_MAX_SAMPLERS, 16),
+    narrow(CL_DEVICE_MAX_SAMPLERS, gen::kMaxSamplers),
     size(CL_DEVICE_IMAGE2D_MAX_WIDTH, gpu::kMaxImageSide),
     size(CL_DEVICE_IMAGE2D_MAX_HEIGHT, gpu::kMaxImageSide),
     size(CL_DEVICE_IMAGE3D_MAX_DEPTH, gpu::kMaxImageSlices),

@@ -53,8 +53,7 @@ gpu::GroupSize read_group_size(cl_uint dimensions, const size_t* local) {
   return size;
 }
 
-// A size that the driver has chosen leaves smaller groups at the edge only where the kernel allows that.
-void check_groups(const gpu::Range& range, const Kernel& kernel, bool is_chosen) {
+void check_groups(const gpu::Range& range, const Kernel& kernel) {
   const cruller::KernelSignature& signature = kernel.signature();
   const uint64_t items = gpu::volume({range.local[0], range.local[1], range.local[2]});
   require(items != 0 && std::max<uint64_t>(items, std::ranges::max(range.local)) <= kernel.group_limit,
@@ -62,7 +61,7 @@ void check_groups(const gpu::Range& range, const Kernel& kernel, bool is_chosen)
   require(signature.required_group_size[0] == 0 || range.local == signature.required_group_size,
           CL_INVALID_WORK_GROUP_SIZE, "the group size is not the one that the kernel requires");
   for (size_t axis = 0; axis < 3; ++axis) {
-    require(is_chosen || !signature.uniform_groups || range.global[axis] % range.local[axis] == 0,
+    require(!signature.uniform_groups || range.global[axis] % range.local[axis] == 0,
             CL_INVALID_WORK_GROUP_SIZE,
             "the group size does not divide the global size, which needs -cl-std=CL3.0");
     require(gpu::divide_up(range.global[axis], range.local[axis]) <= UINT32_MAX, CL_INVALID_GLOBAL_WORK_SIZE,
@@ -95,7 +94,7 @@ void launch_kernel(Command& command, cl_kernel handle, cl_uint dimensions, const
   gpu::Launch launch = kernel.make_launch();
   if (gpu::volume(range.global) == 0) return command.run();
   range.local = local ? read_group_size(dimensions, local) : kernel.default_group_size(range.global);
-  check_groups(range, kernel, !local && kernel.signature().required_group_size[0] == 0);
+  check_groups(range, kernel);
   launch.range = range;
   command.run({.launch = &launch, .action = attach_printf_buffer(command.context(), launch)});
   if (core::debug().launches) {

@@ -145,8 +145,7 @@ void Encoder::provide_scratch(Batch& batch, uint32_t bytes) {
 }
 
 void Encoder::provide_curbe(const PayloadShape& shape, uint32_t threads) {
-  constexpr uint32_t kMaxThreadRegisters = 63;  // Ivy Bridge PRM volume 2 part 2, INTERFACE_DESCRIPTOR_DATA.
-  if (shape.per_thread_bytes > kMaxThreadRegisters * gen::kRegisterBytes)
+  if (shape.per_thread_bytes > gen::kMaxThreadCurbeRegisters * gen::kRegisterBytes)
     throw std::length_error("the kernel has more arguments than this GPU can give a thread");
   const uint32_t registers = drm::align_up(shape.bytes(threads), gen::kCacheLineBytes) / gen::kRegisterBytes;
   if (registers <= front_end_.curbe_registers) return;

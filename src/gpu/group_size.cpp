@@ -94,7 +94,7 @@ uint32_t max_group_size(const Kernel& kernel, const drm::Node& node) {
 
 GroupSize choose_group_size(const Kernel& kernel, const Size3& global, uint32_t hardware_threads,
                             uint32_t max_items) {
-  const bool may_be_ragged = !kernel.signature.uniform_groups || !kernel.signature.sees_groups;
+  const bool may_be_ragged = !kernel.signature.uniform_groups;
   const Divisors along_x = sizes_along(global[0], may_be_ragged);
   const Divisors along_y = sizes_along(global[1], may_be_ragged);
   const Divisors along_z = divisors_of(global[2]);

@@ -9,7 +9,7 @@ namespace cruller::gpu {
 uint32_t max_group_size(const Kernel& kernel, const drm::Node& node);
 
 // A group size that keeps the GPU's `hardware_threads` busy. It divides the range, unless smaller groups at
-// the edge are faster, and the kernel allows them or cannot tell.
+// the edge are faster, and the kernel allows them.
 GroupSize choose_group_size(const Kernel& kernel, const Size3& global, uint32_t hardware_threads,
                             uint32_t max_items = kMaxGroupSize);
 
