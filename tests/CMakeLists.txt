@@ -69,7 +69,10 @@ endforeach()
 end_to_end_test(utests_spirv COMMAND ${simulated} $<TARGET_FILE:utest_run> --spirv
                 --gtest_filter=compiler.*:builtins.*image*:builtins.*pipe*:builtins.*atomic*:builtins.*_uint)
 end_to_end_test(benchmarks COMMAND ${simulated} $<TARGET_FILE:benchmark_run> --once --host-clock)
-end_to_end_test(kernel_counts COMMAND ${scripts}/kernel_counts.py)
+# The counts that are kept are those of this LLVM.
+if(CRULLER_LLVM_VERSION MATCHES "^22\\.")
+  end_to_end_test(kernel_counts COMMAND ${scripts}/kernel_counts.py)
+endif()
 
 foreach(topic commands comparison families info install kernels limits scripts)
   end_to_end_test(${topic} COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_${topic}.py)

@@ -6,6 +6,8 @@ function(ask_llvm_config variable)
 endfunction()
 ask_llvm_config(llvm_includes --includedir)
 ask_llvm_config(llvm_libraries --libdir)
+ask_llvm_config(llvm_version --version)
+set(CRULLER_LLVM_VERSION ${llvm_version} CACHE INTERNAL "")
 
 file(GLOB frontend CONFIGURE_DEPENDS *.cpp)
 add_library(cruller_frontend STATIC ${frontend})

@@ -213,7 +213,7 @@ std::optional<Mapping> Memory::take_mapping(const void* pointer) {
   const auto found = std::find_if(mappings_.rbegin(), mappings_.rend(),
                                   [&](const Mapping& mapping) { return mapping.pointer == pointer; });
   if (found == mappings_.rend()) return std::nullopt;
-  Mapping mapping = std::move(*found);
+  std::optional<Mapping> mapping = std::move(*found);
   mappings_.erase(std::next(found).base());
   return mapping;
 }
