@@ -80,7 +80,7 @@ def test_status_and_arguments_pass_through():
     result = sim("sh", "-c", 'echo "$@"; exit 3', "sh", "--gpu", "--", "a,b", "[c]", "")
     assert (result.returncode, result.stdout) == (3, "--gpu -- a,b [c] \n")
     assert sim("--", "sh", "-c", "kill -TERM $$").returncode == 128 + signal.SIGTERM
-    assert sim("no-such-program").returncode == 127
+    assert sim("/no-such-program").returncode == 127
 
 
 def test_a_signal_reaches_the_command_and_nothing_is_left(tmp_path):

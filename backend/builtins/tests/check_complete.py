@@ -11,7 +11,6 @@ UNDECLARED = re.compile(
     r"_Z\d+atomic_compare_exchange_\w+_explicitPU3AS[13]"  # Programs get the generic form of these.
     r"|atomic_fetch_(and|or|xor|min)\w*\(((long|int) [^,]*, unsigned|unsigned [^,]*, (long|int))"  # Mixed signs.
     r"|intel_sub_group_block_write\w+\(ocl_image2d_ro|intel_sub_group_block_\w+_ul16"  # Not in the extensions.
-    r"|atomic_\w+\(half |atomic_fetch_\w+\((float|double) "  # Clang 19 takes cl_ext_float_atomics for granted.
 )
 
 
@@ -27,6 +26,7 @@ def declared_signatures(llvm: Llvm, language_header: Path, target: str) -> list[
         "-triple",
         target,
         "-w",
+        "-U__SPIR__",  # As in the front end. Older headers take it to mean that every extension is there.
         f"-cl-ext=-all,+{',+'.join(names)}",
     ]
     headers = Path(llvm.run("clang", "-print-resource-dir").strip()) / "include"
