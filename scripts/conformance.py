@@ -25,7 +25,8 @@ from suites import check_build, parse_with_build, positive, read_expected, regul
 
 PIGLIT = Path("/usr/lib/x86_64-linux-gnu/piglit")
 VENDORS = Path("/etc/OpenCL/vendors")
-FAULT_STATUS = 86
+# Above 1, an exit status is no test's own. Any that is not here is a crash.
+MISHAPS = {0: None, 1: None, 86: "fault", 124: "timeout"}
 TIMEOUT_SECONDS = 600
 UTESTS_PER_PROCESS = 25
 UTEST_STATUSES = {"SUCCESS": "pass", "FAILED": "fail", "SKIPPED": "skip"}
@@ -52,8 +53,8 @@ class Runner:
         self.forms = set(known_forms.splitlines())
         self.environment = os.environ | {"OCL_ICD_VENDORS": str(icd.resolve()), "RUSTICL_ENABLE": "iris"}
 
-    def simulate(self, *command: str | Path) -> tuple[str, str]:
-        """Returns what an unfinished test's status is, and the output."""
+    def simulate(self, *command: str | Path) -> tuple[str | None, str]:
+        """Returns what ended the process, unless it ended itself, and the output."""
         with tempfile.NamedTemporaryFile("r") as forms:
             flags = self.flags + (["--forms", forms.name] if self.wants_forms else [])
             done = subprocess.run(
@@ -65,27 +66,26 @@ class Runner:
                 check=False,
             )
             self.forms.update(forms.read().splitlines())
-        return {FAULT_STATUS: "fault", 124: "timeout"}.get(done.returncode, "crash"), done.stdout
+        return MISHAPS.get(done.returncode, "crash"), done.stdout
 
     def piglit(self, name: str, command: list[Path]) -> list[Result]:
-        unfinished, output = self.simulate(*command)
+        mishap, output = self.simulate(*command)
         verdict = re.search(r'^PIGLIT: {"result": "(\w+)"', output, re.MULTILINE)
-        return [Result(name, verdict[1] if verdict and unfinished != "fault" else unfinished, output)]
+        return [Result(name, mishap or (verdict[1] if verdict else "crash"), output)]
 
     def utests(self, names: list[str]) -> list[Result]:
-        """After a test that ends its process, the rest get a new one."""
+        """A mishap counts against the test that ran last, whatever its verdict. The rest get a new process."""
         results: list[Result] = []
         while names:
             chosen = [name.removeprefix("utest@") for name in names]
-            unfinished, output = self.simulate(
-                self.programs / "utest_run", "--platform", self.driver, *chosen
-            )
+            mishap, output = self.simulate(self.programs / "utest_run", "--platform", self.driver, *chosen)
             parts = re.split(rf"^({'|'.join(map(re.escape, chosen))})\(\)", output, flags=re.MULTILINE)
             for name, text in list(zip(parts[1::2], parts[2::2])) or [(chosen[0], output)]:
                 verdict = re.search(r"    \[(SUCCESS|FAILED|SKIPPED)\]", text)
-                results.append(
-                    Result(f"utest@{name}", UTEST_STATUSES[verdict[1]] if verdict else unfinished, text)
-                )
+                status = UTEST_STATUSES[verdict[1]] if verdict else "crash"
+                results.append(Result(f"utest@{name}", status, text))
+            if mishap:
+                results[-1].status = mishap
             names = [name for name in names if all(name != result.name for result in results)]
         return results
 

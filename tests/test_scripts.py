@@ -38,6 +38,27 @@ def test_check_layers(tmp_path: Path, file: str, header: str, complaint: str) ->
     assert complaint in result.stdout
 
 
+@pytest.mark.parametrize("status, result", [(0, "pass"), (86, "fault"), (124, "timeout"), (139, "crash")])
+@pytest.mark.parametrize("name", ["utest@only", "api@clgetplatformids"])
+def test_conformance_counts_a_mishap_after_the_verdict(
+    tmp_path: Path, name: str, status: int, result: str
+) -> None:
+    programs = {
+        "utest_run": "echo only",
+        "cruller-sim": f"""[ "$3" = true ] && exit
+            printf 'only()    [SUCCESS]\\nPIGLIT: {{"result": "pass" }}\\n'
+            exit {status}""",
+    }
+    (tmp_path / "bin").mkdir()
+    for program, text in programs.items():
+        (tmp_path / "bin" / program).write_text(f"#!/bin/sh\n{text}\n")
+        (tmp_path / "bin" / program).chmod(0o755)
+    (tmp_path / "cruller.icd").touch()
+    arguments = ["cruller", "--build", tmp_path, "--match", f"^{name}$"]
+    finished = run(ROOT / "scripts/conformance.py", *arguments, status=0 if result == "pass" else 1)
+    assert f": 1 {result}" in finished.stdout
+
+
 @pytest.fixture
 def scripts(tmp_path: Path) -> Path:
     """A copy that has no packages to install, and whose build only fails."""
