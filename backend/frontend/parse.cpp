@@ -277,7 +277,9 @@ llvm::StringRef base_header() {
     throw CompileError(
         fmt::format("error: cannot read {}: {}", data_file(kBaseHeader), buffer.getError().message()));
   }
-  return (*buffer)->getBuffer();
+  // Older Clangs take OpenCL C 2.0 to imply this feature.
+  static const std::string text = ((*buffer)->getBuffer() + "\n#undef __opencl_c_device_enqueue\n").str();
+  return text;
 }
 
 }  // namespace

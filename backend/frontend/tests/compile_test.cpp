@@ -195,6 +195,11 @@ TEST(Frontend, EveryListedNameIsAMacro) {
   ir_of(checks, "-Werror -cl-std=CL3.0");
 }
 
+TEST(Frontend, NoLanguageVersionClaimsDeviceEnqueue) {
+  for (const char* version : {"1.2", "2.0", "3.0"})
+    ir_of("#ifdef __opencl_c_device_enqueue\n#error\n#endif\n", fmt::format("-cl-std=CL{}", version));
+}
+
 TEST(Frontend, CollectivesNeedNoOption) {
   EXPECT_THAT(ir_of(R"(kernel void k(global int* d) {
                          d[get_local_linear_id()] = work_group_reduce_add(*d) + intel_sub_group_shuffle(d[1], get_sub_group_id());
