@@ -19,6 +19,7 @@ constexpr Rule kPostSyncStall{"post-sync-stall", "Skylake PRM volume 16, workaro
 constexpr Rule kStallBit{"pipe-control-stall", "Mesa, iris_state.c: iris_emit_raw_pipe_control"};
 constexpr std::string_view kCrocus = "Mesa, crocus_state.c: crocus_emit_raw_pipe_control";
 constexpr Rule kLoneStall{"lone-stall", kCrocus};
+constexpr Rule kGen8LoneStall{"lone-stall", kCrocus, true};  // Intel's driver breaks it on Broadwell.
 constexpr Rule kFourthStall{"fourth-pipe-control", kCrocus};
 constexpr Rule kStateStall{"state-invalidate-stall", kCrocus};
 constexpr Rule kFlushStall{"flush-stall", kCrocus, true};
@@ -35,7 +36,8 @@ void Hazards::check_stall_bits(const gen::PipeControl& command, gen::Pipeline pi
                        command.depth_stall || posts;
   if (command.cs_stall) {
     unstalled_flushes_ = 0;
-    kLoneStall.require(
+    const Rule& lone_stall = generation_ == Gen8 ? kGen8LoneStall : kLoneStall;
+    lone_stall.require(
         generation_ >= Gen9 || flushes || command.stall_at_pixel_scoreboard,
         "before Gen9 the stall bit needs a flush, a post-sync write or another stall beside it");
     return;

@@ -200,7 +200,6 @@ const Breach kBreaches[] = {
     {"privileged-register", [](Batch& b) { b.then = b.commands(b.load(b.preemption)); }, "bdw"},
     {"privileged-register", [](Batch& b) { b.then = b.commands(b.load(BarrierMode{})); }, "bxt"},
     {"l3-repartition-flush", [](Batch& b) { b.then = b.partition(false); }, "ivb"},
-    {"lone-stall", [](Batch& b) { b.then = b.commands(PipeControl{.cs_stall = true}); }, "bdw"},
     {"lone-stall", [](Batch& b) { b.then = b.commands(PipeControl{.cs_stall = true}); }, "byt"},
     {"fourth-pipe-control", [](Batch& b) {
        const PipeControl flush{.data_cache_flush = true};
@@ -237,6 +236,7 @@ const Breach kAdvisoryBreaches[] = {
     {"uncached-mocs", [](Batch& b) { b.surface.mocs = kMocsUncached; }},
     {"batch-prefetch", [](Batch& b) { b.start = b.kBytes - 512; }},
     {"color-calc-state", [](Batch& b) { b.before_select = b.commands(kFlush, kInvalidate); }, "bdw"},
+    {"lone-stall", [](Batch& b) { b.then = b.commands(PipeControl{.cs_stall = true}); }, "bdw"},
     {"flush-stall", [](Batch& b) { b.then = b.commands(PipeControl{.data_cache_flush = true}); }, "bdw"},
     {"barrier-mode-unset", [](Batch& b) { b.descriptor.barrier = true; b.barrier_mode = {}; }, "glk"},
     {"uncached-mocs", [](Batch& b) { b.bases.stateless_mocs = kMocsCached; }, "bdw"},
