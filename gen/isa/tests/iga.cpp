@@ -67,7 +67,7 @@ std::vector<std::string> instruction_lines(const std::string& listing) {
   return lines;
 }
 
-std::vector<std::string> check(const Traits& traits, std::span<const uint8_t> code, bool with_advisory) {
+std::vector<std::string> check(const Traits& traits, std::span<const uint8_t> code) {
   const std::vector<std::string> ours = instruction_lines(gen::disassemble(traits, code));
   const std::vector<std::string> theirs =
       knows(traits) ? instruction_lines(iga::disassemble(traits, code)) : ours;
@@ -80,7 +80,7 @@ std::vector<std::string> check(const Traits& traits, std::span<const uint8_t> co
     if (instruction_lines(
             to_string(traits, as_shown(traits, instruction), address, size == kCompactBytes))[0] != theirs[i])
       problems.push_back(fmt::format("{}: we read `{}`, iga64 `{}`", address, ours[i], theirs[i]));
-    if (const InstructionRule* rule = find_broken_rule(traits, instruction, with_advisory)) {
+    if (const InstructionRule* rule = find_broken_rule(traits, instruction)) {
       problems.push_back(fmt::format("{}: `{}` breaks {}: {}", address, ours[i], rule->name, rule->text));
     }
     address += size;

@@ -24,7 +24,6 @@ std::string disassemble(const Traits& traits, std::span<const uint8_t> code);
 std::vector<std::string> instruction_lines(const std::string& listing);
 
 // A line for each instruction that iga64 reads otherwise than our disassembler, or that breaks a rule.
-std::vector<std::string> check(const Traits& traits, std::span<const uint8_t> code,
-                               bool with_advisory = true);
+std::vector<std::string> check(const Traits& traits, std::span<const uint8_t> code);
 
 }  // namespace cruller::gen::iga
