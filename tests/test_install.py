@@ -1,5 +1,6 @@
 """The installed tree, staged as a packager would and then moved."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -40,3 +41,14 @@ def test_every_program_has_a_man_page_with_its_options(stage: Path) -> None:
     for program in programs:
         (page,) = stage.rglob(f"man1/{program.name}.1")
         assert r"\-\-help" in page.read_text()
+
+
+def test_libclcs_licence_is_found_beside_that_of_its_dev_package(tmp_path: Path) -> None:
+    for package in ("libclc-22", "libclc-22-dev"):
+        licence = tmp_path / "usr/share/doc" / package / "copyright"
+        licence.parent.mkdir(parents=True)
+        licence.write_text(package)
+    (llvm,) = re.findall(r"^CRULLER_LLVM_ROOT:.*", (BUILD / "CMakeCache.txt").read_text(), re.MULTILINE)
+    run("cmake", "-S", ROOT, "-B", tmp_path / "build", f"-D{llvm}", f"-DCRULLER_LIBCLC_ROOT={tmp_path}")
+    (copy,) = (tmp_path / "build").rglob("*.libclc-licence")
+    assert copy.read_text() in ("libclc-22", "libclc-22-dev")

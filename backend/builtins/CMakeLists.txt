@@ -3,6 +3,7 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 set(library ${PROJECT_BINARY_DIR}/${CRULLER_DATADIR}/builtins.bc)
 set(libclc ${CRULLER_LIBCLC_ROOT}/usr/lib/clc/nvptx64--.bc)
 file(GLOB libclc_licence ${CRULLER_LIBCLC_ROOT}/usr/share/doc/libclc-*/copyright)
+list(GET libclc_licence 0 libclc_licence)  # An installed libclc comes with its -dev package.
 file(GLOB sources CONFIGURE_DEPENDS *.cl *.h)
 
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${CRULLER_DATADIR})
